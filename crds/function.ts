@@ -1,0 +1,68 @@
+import { z } from 'zod';
+import { deploy } from './deploy.ts';
+import { dnsLabel, imageName, rules } from './fields.ts';
+import type { KubeObject } from './kinds.ts';
+import { request, retries } from './request.ts';
+import { build, source } from './source.ts';
+import { functionStatus } from './status.ts';
+
+const schedule = request.extend({
+  name: dnsLabel.describe("The schedule's name, unique in the Function."),
+  cron: z
+    .string()
+    .max(128)
+    .describe('When to call: five cron fields, or a form such as `@hourly` or `@every 30s`.')
+    .meta(
+      rules({
+        rule: "self.matches('^ *(@[a-z]+( [0-9a-z/]+)?|[-0-9A-Za-z*,/?]+( +[-0-9A-Za-z*,/?]+){4,6}) *$')",
+        message: 'must be five cron fields, such as "0 6 * * *", or a form such as @hourly or "@every 30s"',
+      }),
+    ),
+  timeZone: z.string().max(64).default('UTC').describe('An IANA time zone, such as `Europe/Paris`.'),
+  retries,
+  historyLimit: z.int().min(1).max(100).default(5).describe('How many finished Invocations to keep.'),
+});
+export type Schedule = z.infer<typeof schedule>;
+
+const functionSpec = z
+  .object({
+    source: source.optional().describe('What to build. Either this or `image`.'),
+    image: imageName.optional().describe('A prebuilt image. A tag is pinned to its digest when it is released.'),
+    build: build.prefault({}).describe('How to build the source.'),
+    deploy: deploy.prefault({}).describe('How to run the image. These fields win over func.yaml.'),
+    invoke: request.optional().describe('A call that each release must answer well before it takes traffic.'),
+    schedules: z
+      .array(schedule)
+      .max(20)
+      .optional()
+      .describe('Calls on a timetable. Each run is an Invocation.')
+      .meta({ 'x-kubernetes-list-type': 'map', 'x-kubernetes-list-map-keys': ['name'] }),
+    suspend: z.boolean().default(false).describe('Pauses releases, polling, repair and schedules. Pods keep serving.'),
+  })
+  .meta(
+    rules(
+      { rule: 'has(self.source) != has(self.image)', message: 'set either source or image' },
+      {
+        rule: 'has(self.source) || self.deploy.enabled',
+        message: 'a prebuilt image with deploy.enabled false leaves nothing to do; use deploy.replicas 0',
+      },
+    ),
+  );
+export type FunctionSpec = z.infer<typeof functionSpec>;
+
+export const functionSchema = z
+  .object({
+    spec: functionSpec.describe('What to build and run.'),
+    status: functionStatus.prefault({ observedGeneration: -1 }).describe('What Funcflow last saw and did.'),
+  })
+  .describe('A function that Funcflow builds, verifies and serves.')
+  .meta(
+    rules({
+      rule: "self.metadata.name.matches('^[a-z]([-a-z0-9]{0,61}[a-z0-9])?$')",
+      message:
+        'metadata.name also names a Service, so it must start with a letter, end with a letter or digit, ' +
+        'and hold at most 63 lower-case letters, digits and dashes',
+    }),
+  );
+
+export type FunctionResource = KubeObject & z.infer<typeof functionSchema>;

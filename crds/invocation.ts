@@ -1,0 +1,42 @@
+import { z } from 'zod';
+import { dnsLabel, duration, rules, timeout } from './fields.ts';
+import type { KubeObject } from './kinds.ts';
+import { answer, request, retries } from './request.ts';
+import { conditions } from './status.ts';
+
+const invocationSpec = request
+  .extend({
+    function: dnsLabel.describe('The Function to call, in the same namespace.'),
+    retries,
+    waitTimeout: timeout.default('30m').describe('How long to wait for the Function to be available.'),
+    ttl: duration
+      .default('24h')
+      .describe('How long the Invocation is kept once it has finished. `0s` keeps it for ever.'),
+  })
+  .meta(rules({ rule: 'self == oldSelf', message: 'an Invocation cannot change; make a new one' }));
+
+const invocationStatus = answer.extend({
+  observedGeneration: z.int().describe('The generation that this status speaks of; -1 before the first look.'),
+  phase: z
+    .enum(['Pending', 'Running', 'Succeeded', 'Failed', 'Cancelled'])
+    .optional()
+    .describe('The state, in one word.'),
+  message: z.string().optional().describe('What it waits for, or why the last attempt failed.'),
+  attempts: z.int().optional().describe('How many calls were started.'),
+  startedAt: z.string().optional().describe('When the workflow started.'),
+  finishedAt: z.string().optional().describe('When it succeeded, failed or was cancelled.'),
+  workflowId: z.string().optional().describe("The Invocation's Temporal workflow."),
+  conditions: conditions.describe(
+    '`Ready` and `Succeeded` once it has succeeded; `Stalled` and `Failed` if it will not.',
+  ),
+});
+export type InvocationStatus = z.infer<typeof invocationStatus>;
+
+export const invocationSchema = z
+  .object({
+    spec: invocationSpec.describe('The call to make.'),
+    status: invocationStatus.prefault({ observedGeneration: -1 }).describe('How the call went.'),
+  })
+  .describe('One durable call to a Function.');
+
+export type InvocationResource = KubeObject & z.infer<typeof invocationSchema>;

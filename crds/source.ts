@@ -1,0 +1,90 @@
+import { z } from 'zod';
+import { duration, envVar, imageName, nameRef, resources, rules, timeout } from './fields.ts';
+
+const git = z.object({
+  url: z
+    .string()
+    .max(2048)
+    .describe("The repository's address: `https://`, `http://`, `ssh://` or `user@host:path`.")
+    .meta(
+      rules(
+        {
+          rule: "self.matches('^((https?|ssh)://[^/ -][^ ]*|[A-Za-z0-9_][A-Za-z0-9._-]*@[A-Za-z0-9][A-Za-z0-9.-]*:[^ -][^ ]*)$')",
+          message: 'must be an https://, http://, ssh:// or user@host:path address',
+        },
+        {
+          rule: "!self.matches('^(https?://[^/]*@|ssh://[^/]*:[^/]*@)')",
+          message: 'must not hold a credential; put it in a Secret and name that in secretRef',
+        },
+      ),
+    ),
+  revision: z
+    .string()
+    .max(255)
+    .optional()
+    .describe("A branch, tag or commit. Default: the remote's HEAD.")
+    .meta(
+      rules({
+        rule: "self.matches('^([^-+ ~^:?*[:cntrl:]][^ ~^:?*[:cntrl:]]*)?$') && !self.contains('..') && !self.contains('@{')",
+        message: 'must be the name of a branch or tag, or a commit id',
+      }),
+    ),
+  path: z
+    .string()
+    .max(1024)
+    .optional()
+    .describe("The function's folder in the repository. Default: the root.")
+    .meta(
+      rules({
+        rule: "!self.matches('(^|/)[.][.](/|$)|[[:cntrl:]]')",
+        message: 'must be a folder inside the repository, without ..',
+      }),
+    ),
+  secretRef: nameRef
+    .optional()
+    .describe(
+      'A Secret with `username` and `password`, or `bearerToken`, and optionally `ca.crt`; ' +
+        'for SSH, `identity` (or `ssh-privatekey`) and `known_hosts`.',
+    ),
+  interval: duration.default('1m').describe('How often to look for new commits. `0s` turns polling off.'),
+});
+export type GitSource = z.infer<typeof git>;
+
+export const source = z
+  .object({
+    git: git.optional().describe('A git repository.'),
+    inline: z
+      .record(z.string(), z.string())
+      .optional()
+      .describe('File name to content: up to 200 files and 512 KiB in all.')
+      .meta({ minProperties: 1, maxProperties: 200 }),
+  })
+  .meta(rules({ rule: 'has(self.git) != has(self.inline)', message: 'set either git or inline' }));
+
+export const runtimeName = z.enum(['node', 'typescript', 'python', 'go', 'dockerfile']);
+export type RuntimeName = z.infer<typeof runtimeName>;
+
+export const build = z.object({
+  runtime: runtimeName.optional().describe('How to build. Default: `runtime` in func.yaml, else told from the files.'),
+  repository: imageName
+    .optional()
+    .describe("Where to push. Default: `REGISTRY/NAMESPACE/NAME` in the operator's registry."),
+  secretRef: nameRef
+    .optional()
+    .describe('A `dockerconfigjson` Secret, used to push, to read the base image and to pull.'),
+  packagesSecretRef: nameRef
+    .optional()
+    .describe(
+      'A Secret whose keys become files in the home folder of the install step, such as `.npmrc`, `.netrc` or ' +
+        '`pip.conf`. Install scripts can read them.',
+    ),
+  signingSecretRef: nameRef
+    .optional()
+    .describe(
+      "A Secret with `cosign.key` and `cosign.password` to sign with. Default: the operator's key, if it has one.",
+    ),
+  baseImage: imageName.optional().describe("The image to build on. Default: the operator's image for the runtime."),
+  env: z.array(envVar).max(256).optional().describe('Variables of the build Job; build arguments for a Dockerfile.'),
+  resources: resources.optional().describe('Requests and limits of the build Job.'),
+  timeout: timeout.default('20m').describe('How long the build Job may run.'),
+});
