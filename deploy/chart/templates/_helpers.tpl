@@ -1,0 +1,52 @@
+{{- define "funcflow.name" -}}
+{{- ternary .Release.Name (printf "%s-funcflow" .Release.Name) (contains "funcflow" .Release.Name) | trunc 50 | trimSuffix "-" -}}
+{{- end -}}
+
+{{/* For objects outside the release's namespace, where two releases could meet. */}}
+{{- define "funcflow.globalName" -}}
+{{ .Release.Namespace }}:{{ include "funcflow.name" . }}
+{{- end -}}
+
+{{- define "funcflow.selector" -}}
+app.kubernetes.io/name: funcflow
+app.kubernetes.io/instance: {{ .Release.Name | quote }}
+{{- end -}}
+
+{{- define "funcflow.labels" -}}
+{{ include "funcflow.selector" . }}
+app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}
+{{- end -}}
+
+{{- define "funcflow.metadata" -}}
+name: {{ include "funcflow.name" . }}
+namespace: {{ .Release.Namespace | quote }}
+labels:
+  {{- include "funcflow.labels" . | nindent 2 }}
+{{- end -}}
+
+{{- define "funcflow.image" -}}
+{{- if .Values.image.digest -}}
+{{ .Values.image.repository }}@{{ .Values.image.digest }}
+{{- else -}}
+{{ .Values.image.repository }}:{{ .Values.image.tag | default .Chart.AppVersion }}
+{{- end -}}
+{{- end -}}
+
+{{- define "funcflow.containerSecurity" -}}
+allowPrivilegeEscalation: false
+readOnlyRootFilesystem: true
+capabilities:
+  drop: [ALL]
+{{- end -}}
+
+{{/* The Secrets that the operator reads as files, by their folder under /etc/funcflow. */}}
+{{- define "funcflow.secretMounts" -}}
+{{- $all := dict "registry" .Values.registrySecret "signing" .Values.signingSecret -}}
+{{- if .Values.temporal.address -}}
+{{- $_ := set $all "temporal-ca" .Values.temporal.tls.caSecret -}}
+{{- $_ := set $all "temporal-client" .Values.temporal.tls.clientSecret -}}
+{{- end -}}
+{{- range $folder, $secret := $all }}{{ if $secret }}
+{{ $folder }}: {{ $secret | quote }}
+{{- end }}{{ end }}
+{{- end -}}

@@ -1,0 +1,118 @@
+# Where built images go, as REGISTRY/NAMESPACE/NAME. The only required value.
+registry: ''
+# A dockerconfigjson Secret in the release's namespace, for that registry.
+registrySecret: ''
+# Registries, as host or host:port, that speak plain HTTP.
+insecureRegistries: []
+
+# The operator's image. Build it from deploy/Dockerfile.
+image:
+  repository: funcflow
+  # Default: the chart's appVersion.
+  tag: ''
+  # Wins over the tag.
+  digest: ''
+  pullPolicy: IfNotPresent
+imagePullSecrets: []
+
+# What functions are built with and run on.
+images:
+  node: node:24-bookworm-slim
+  python: python:3.13-slim
+  go: golang:1.26
+  static: gcr.io/distroless/static-debian12:nonroot
+  buildah: quay.io/buildah/stable
+
+# Empty watches every namespace. With a list, the operator gets Roles in those namespaces only.
+watchNamespaces: []
+# Starts every workflow id. Default: "local" on the embedded Temporal, else the start of the namespace's uid.
+clusterName: ''
+# More than one needs temporal.address.
+replicas: 1
+# Builds that one replica runs at once.
+buildConcurrency: 4
+logLevel: info
+
+temporal:
+  # The host:port of an external Temporal. Empty runs the embedded one.
+  address: ''
+  namespace: default
+  # The Temporal UI's address as people reach it, for links in status.
+  uiUrl: ''
+  # A Secret that holds an API key. Turns TLS on.
+  apiKey:
+    existingSecret: ''
+    key: apiKey
+  tls:
+    enabled: false
+    # The name to expect in the server's certificate. Default: the host of the address.
+    serverName: ''
+    # A Secret with ca.crt. Turns TLS on. Default: the public authorities.
+    caSecret: ''
+    # A Secret with tls.crt and tls.key, for mutual TLS. Turns TLS on.
+    clientSecret: ''
+  embedded:
+    # Any image with the temporal CLI on its PATH.
+    image: temporalio/temporal:1.7.0
+    resources:
+      requests: { cpu: 50m, memory: 192Mi }
+    persistence:
+      # Off loses workflow history with the pod. Functions carry on.
+      enabled: true
+      size: 2Gi
+      # Default: the cluster's.
+      storageClassName: ''
+      # Use this claim instead of making one.
+      existingClaim: ''
+
+# For git, registries and build Jobs.
+proxy:
+  httpProxy: ''
+  httpsProxy: ''
+  noProxy: ''
+# PEM text of the authorities that git, registries and build Jobs trust.
+caBundle: ''
+# A Secret with cosign.key and cosign.password. Signs built images.
+signingSecret: ''
+
+# The shared secret of the push webhook, as text or in a Secret. Without one the webhook is off.
+webhook:
+  secret: ''
+  existingSecret: ''
+  key: secret
+
+# Holds clones and layers while a release runs.
+workDisk:
+  sizeLimit: 10Gi
+  # "Memory" makes it a tmpfs.
+  medium: ''
+
+crds:
+  # Also installs the roles that extend view, edit and admin. Turn it off for a second release.
+  install: true
+
+monitoring:
+  # These two need the Prometheus Operator.
+  podMonitor: false
+  alerts: false
+  # A ConfigMap that Grafana's dashboard sidecar loads.
+  dashboard: false
+  # Added to all three, for the selectors of Prometheus and Grafana.
+  labels: {}
+
+resources:
+  requests: { cpu: 100m, memory: 256Mi }
+# On OpenShift set runAsUser, runAsGroup and fsGroup to null.
+podSecurityContext:
+  runAsNonRoot: true
+  runAsUser: 65532
+  runAsGroup: 65532
+  fsGroup: 65532
+  seccompProfile: { type: RuntimeDefault }
+extraEnv: []
+podAnnotations: {}
+podLabels: {}
+nodeSelector: {}
+tolerations: []
+affinity: {}
+priorityClassName: ''
