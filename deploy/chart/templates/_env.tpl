@@ -2,7 +2,7 @@
 {{- $v := .Values -}}
 {{- $temporal := $v.temporal -}}
 {{- $env := dict
-  "FUNCFLOW_REGISTRY" $v.registry
+  "FUNCFLOW_REGISTRY" (required "say where built images go: --set registry=registry.example.com/team" $v.registry)
   "FUNCFLOW_REGISTRY_AUTH_FILE" (and $v.registrySecret "/etc/funcflow/registry/.dockerconfigjson")
   "FUNCFLOW_INSECURE_REGISTRIES" (join "," $v.insecureRegistries)
   "FUNCFLOW_WATCH_NAMESPACES" (join "," $v.watchNamespaces)
