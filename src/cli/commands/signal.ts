@@ -1,0 +1,59 @@
+import { randomUUID } from 'node:crypto';
+import { pathOf, tolerate } from '../../../activities/clients/kube.ts';
+import { kinds, type KubeObject } from '../../../crds/kinds.ts';
+import type { FunctionResource } from '../../../crds/function.ts';
+import { commandAnnotation, type Command } from '../../../crds/names.ts';
+import { changes, CLI_MANAGER, connect, getFunction, type Cluster } from '../cluster.ts';
+import type { ClusterOptions, OutputOptions, WaitOptions } from '../options.ts';
+import { printData } from '../output.ts';
+import { conclude, follow, holds } from '../progress.ts';
+
+type Refusal = KubeObject & { message: string };
+
+/** How long a running operator may take to answer a signal. */
+const ANSWER_TIMEOUT = 60_000;
+
+const SUCCEEDED: Record<Command, (fn: FunctionResource) => boolean> = {
+  retry: (fn) => holds(fn, 'Ready') || fn.status.phase === 'RolledBack',
+  rebuild: (fn) => holds(fn, 'Ready'),
+  cancel: (fn) => fn.status.attempt?.outcome === 'Cancelled',
+  rollback: (fn) => fn.status.phase === 'RolledBack',
+};
+
+/** Sends a signal by its annotation, so that the user needs no way to reach Temporal. */
+export async function send(signal: Command, name: string, options: ClusterOptions & OutputOptions & WaitOptions) {
+  const cluster = connect(options);
+  const started = Date.now();
+  const before = await getFunction(cluster, name);
+  const known = new Set((await refusals(cluster, before)).map(({ metadata }) => metadata.resourceVersion));
+  const fn = await annotate(cluster, before, signal, options.timeout ?? ANSWER_TIMEOUT);
+  const refusal = (await refusals(cluster, fn)).find(
+    ({ metadata, message }) => !known.has(metadata.resourceVersion) && message.includes(signal),
+  );
+  if (refusal) throw new Error(refusal.message);
+  if (!options.wait) return options.output ? printData(fn, options.output) : console.log(`${name}: ${signal} accepted`);
+  const settled = await follow(cluster, fn, options.timeout && Math.max(1, started + options.timeout - Date.now()));
+  await conclude(settled, SUCCEEDED[signal](settled), options);
+}
+
+/** Returns the Function once its status accounts for the signal. */
+async function annotate({ kube }: Cluster, target: FunctionResource, signal: Command, timeout: number) {
+  const annotation = commandAnnotation(signal);
+  let fn = await kube.call<FunctionResource>(pathOf(kinds.function, target.metadata), {
+    method: 'PATCH',
+    query: { fieldManager: CLI_MANAGER },
+    headers: { 'content-type': 'application/merge-patch+json' },
+    body: { metadata: { annotations: { [annotation]: `${new Date().toISOString()}-${randomUUID().slice(0, 8)}` } } },
+  });
+  for await (fn of changes(kube, kinds.function, fn, timeout)) {
+    // Someone else's newer value stands in for ours.
+    if (fn.status.handled?.[signal] === fn.metadata.annotations?.[annotation]) break;
+  }
+  return fn;
+}
+
+/** A user who may not read Events is judged by the Function's state alone. */
+async function refusals({ kube, namespace }: Cluster, { metadata }: FunctionResource): Promise<Refusal[]> {
+  const fieldSelector = `involvedObject.uid=${metadata.uid},reason=SignalIgnored`;
+  return (await kube.list<Refusal>(kinds.event, namespace, { fieldSelector }).catch(tolerate(403))) ?? [];
+}

@@ -1,0 +1,60 @@
+import type { FunctionResource } from '../../../crds/function.ts';
+import { kinds } from '../../../crds/kinds.ts';
+import type { Release } from '../../../crds/status.ts';
+import { connect, getFunction, type Cluster } from '../cluster.ts';
+import type { ClusterOptions, OutputOptions } from '../options.ts';
+import { age, asList, elapsed, firstLine, paint, printData, table } from '../output.ts';
+
+export async function status(name: string | undefined, options: ClusterOptions & OutputOptions): Promise<void> {
+  const cluster = connect(options);
+  if (name === undefined) return list(cluster, options);
+  const fn = await getFunction(cluster, name);
+  if (options.output) return printData(fn, options.output);
+  console.log(table(facts(fn)));
+  if (fn.status.attempt) console.log(`\n${describeRelease(fn.status.attempt)}`);
+}
+
+async function list({ kube, namespace }: Cluster, { output }: OutputOptions): Promise<void> {
+  const functions = await kube.list<FunctionResource>(kinds.function, namespace);
+  if (output) return printData(asList(functions), output);
+  if (functions.length === 0) return console.error(`No Functions in namespace "${namespace}".`);
+  const rows = functions.map(({ metadata, status }) => [
+    metadata.name,
+    paint(status.phase ?? 'Pending'),
+    `${status.readyReplicas ?? 0}/${status.replicas ?? 0}`,
+    status.shortCommit ?? '',
+    status.url ?? '',
+    age(metadata.creationTimestamp),
+  ]);
+  console.log(table([['NAME', 'PHASE', 'PODS', 'COMMIT', 'URL', 'AGE'], ...rows]));
+}
+
+function facts({ metadata, spec, status }: FunctionResource): string[][] {
+  const isSeen = status.observedGeneration === metadata.generation;
+  const pods = `${status.readyReplicas ?? 0} of ${status.replicas ?? 0} pods ready`;
+  return Object.entries({
+    Function: `${metadata.namespace}/${metadata.name}`,
+    Phase: paint(status.phase ?? 'Pending'),
+    Message: isSeen ? firstLine(status.message) : 'The operator has not seen the newest spec yet',
+    Serving: status.serving && spec.deploy.enabled ? `release ${status.serving}, ${pods}` : undefined,
+    URL: status.url,
+    Route: status.externalUrl,
+    Commit: status.commit,
+    Image: status.image,
+    Schedules: status.schedules?.join(', '),
+    Workflow: status.workflowId,
+  }).flatMap(([label, value]) => (value ? [[`${label}:`, value]] : []));
+}
+
+function describeRelease(release: Release): string {
+  const { number, trigger, startedAt, finishedAt, stages, stage, outcome, attempts = 1, message } = release;
+  const total = Date.parse(finishedAt ?? new Date().toISOString()) - Date.parse(startedAt);
+  const rows = stages.map(({ name, milliseconds }) => [`  ${name}`, paint('done'), elapsed(milliseconds)]);
+  if (stage && outcome !== 'Succeeded' && !stages.some(({ name }) => name === stage)) {
+    const rest = total - stages.reduce((sum, { milliseconds }) => sum + milliseconds, 0);
+    const tries = attempts > 1 ? `, attempt ${attempts}` : '';
+    rows.push([`  ${stage}`, paint(outcome?.toLowerCase() ?? 'running'), elapsed(rest) + tries]);
+  }
+  const heading = `Release ${number} (${trigger}), started ${age(startedAt)} ago: ${paint(outcome ?? 'Running')}, ${elapsed(total)}`;
+  return [heading, table(rows), message && `\n${message}`].filter(Boolean).join('\n');
+}

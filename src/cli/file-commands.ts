@@ -1,0 +1,41 @@
+import { Option, type Command } from 'commander';
+import { collect, count, duration, outputOption, withExamples } from './options.ts';
+
+/** The commands that turn files into manifests. They need no cluster. */
+export function addFileCommands(program: Command): void {
+  withExamples(
+    program.command('import <file>'),
+    'import func.yaml --git https://git.example.com/team/hello.git',
+    'import stack.yml | kubectl apply -f -',
+  )
+    .description('Print Functions for a func.yaml, an OpenFaaS stack.yml or openfaas.com/v1 resources')
+    .option('-n, --namespace <name>', "the Functions' namespace (default: the file's)")
+    .option('--git <url>', 'for a func.yaml: the repository to build')
+    .option('--revision <name>', 'for a func.yaml: a branch, tag or commit')
+    .option('--path <folder>', "for a func.yaml: the function's folder in the repository")
+    .addOption(outputOption())
+    .action(async (file: string, _, command: Command) => {
+      await (await import('./commands/import.ts')).importFile(file, command.optsWithGlobals());
+    });
+
+  withExamples(
+    program.command('manifestwork'),
+    'manifestwork -f hello.yaml --cluster edge-1 | kubectl --context hub apply -f -',
+    'manifestwork -f hello.yaml --placement edge -n fleet',
+  )
+    .description('Wrap Functions and Invocations for an Open Cluster Management hub')
+    .requiredOption('-f, --file <file>', 'the manifests, or - for standard input; repeat for more', collect)
+    .option('--cluster <name>', 'print a ManifestWork for this managed cluster')
+    .addOption(
+      new Option('--placement <name>', 'print a ManifestWorkReplicaSet for this Placement').conflicts('cluster'),
+    )
+    .option('--name <name>', "the work's name (default: the first Function's or Invocation's)")
+    .option('-n, --namespace <name>', "the Placement's namespace on the hub (default: kubectl's, when you apply it)")
+    .option('--target-namespace <name>', 'the namespace of manifests that name none', 'default')
+    .option('--max-concurrency <number>', 'how many clusters release at once', count, 1)
+    .option('--progress-deadline <duration>', 'how long a cluster may take before it counts as failed', duration, '30m')
+    .addOption(outputOption())
+    .action(async (_, command: Command) => {
+      await (await import('./commands/manifestwork.ts')).manifestWork(command.optsWithGlobals());
+    });
+}

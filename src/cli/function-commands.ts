@@ -1,0 +1,114 @@
+import { Option, type Command } from 'commander';
+import { COMMANDS, type Command as Signal } from '../../crds/names.ts';
+import { count, duration, outputOption, pairs, withClusterOptions, withExamples, withWaitOptions } from './options.ts';
+
+const SIGNAL_SUMMARIES: Record<Signal, string> = {
+  retry: 'Run the failed or cancelled release again; during a backoff, try now',
+  cancel: 'Stop the release in flight and undo it',
+  rollback: 'Serve the previous good release until the spec or commit changes',
+  rebuild: 'Release again, ignoring caches',
+};
+
+/** The commands that talk to a cluster. */
+export function addFunctionCommands(program: Command): void {
+  const add = (usage: string, description: string, ...examples: string[]) =>
+    withExamples(withClusterOptions(program.command(usage).description(description)), ...examples);
+
+  withWaitOptions(
+    add(
+      'deploy <name>',
+      'Create or update a Function, and follow its release',
+      'deploy hello --git https://git.example.com/team/functions.git --path hello',
+      'deploy hello --image registry.example.com/hello:1 --env GREETING=hi --dry-run',
+    ),
+  )
+    .option('--git <url>', 'build this repository')
+    .addOption(
+      new Option('--image <name>', 'run this prebuilt image').conflicts([
+        'git',
+        'revision',
+        'path',
+        'gitSecret',
+        'runtime',
+      ]),
+    )
+    .option('--revision <name>', "a branch, tag or commit (default: the remote's HEAD)")
+    .option('--path <folder>', "the function's folder in the repository")
+    .option('--git-secret <name>', "the Secret with the repository's credential")
+    .option('--runtime <name>', 'node, typescript, python, go or dockerfile (default: from the files)')
+    .option('-e, --env <NAME=VALUE>', 'a variable; repeat for more', pairs('='))
+    .option('--replicas <number>', 'the number of pods', count)
+    .option('--port <number>', 'the port that the function listens on', count)
+    .option('--verify [text]', 'call each release before it takes traffic; the answer must hold the text')
+    .option('--dry-run', 'print the Function and change nothing')
+    .addOption(outputOption())
+    .action(async (name: string, _, command: Command) => {
+      await (await import('./commands/deploy.ts')).deploy(name, command.optsWithGlobals());
+    });
+
+  add('status [name]', "Show a Function's state and stages, or list the Functions", 'status hello', 'status -o json')
+    .addOption(outputOption())
+    .action(async (name: string | undefined, _, command: Command) => {
+      await (await import('./commands/status.ts')).status(name, command.optsWithGlobals());
+    });
+
+  add('history <name>', "List a Function's recent releases", 'history hello')
+    .addOption(outputOption())
+    .action(async (name: string, _, command: Command) => {
+      await (await import('./commands/history.ts')).history(name, command.optsWithGlobals());
+    });
+
+  add('logs <name>', "Print a Function's log, or its build's", 'logs hello -f', 'logs hello --build')
+    .option('-f, --follow', 'keep printing new lines')
+    .option('--build', 'the newest build, running or ended')
+    .addOption(new Option('--release <number>', 'the build of this release').argParser(count).implies({ build: true }))
+    .addOption(
+      new Option('--tail <lines>', 'start with this many lines of each pod')
+        .argParser(count)
+        .conflicts(['build', 'release']),
+    )
+    .action(async (name: string, _, command: Command) => {
+      await (await import('./commands/logs.ts')).logs(name, command.optsWithGlobals());
+    });
+
+  add(
+    'invoke <name>',
+    'Call a Function through an Invocation, and print the answer',
+    `invoke hello --data '{"name":"Ada"}'`,
+    'invoke hello -X GET --path /health/readiness',
+  )
+    .option('-d, --data <text>', 'the body (default: {"message":"Hello World"})')
+    .addOption(
+      new Option('-f, --file <file>', 'read the body from this file, or - for standard input').conflicts('data'),
+    )
+    .option('-X, --method <method>', 'the HTTP method (default: POST)', (method) => method.toUpperCase())
+    .option('--path <path>', 'the path and query (default: /)')
+    .option('-H, --header <NAME:VALUE>', 'a header; repeat for more', pairs(':'))
+    .option('--content-type <type>', "the body's media type (default: application/json)")
+    .addOption(new Option('--format <format>', 'how to call (default: from func.yaml)').choices(['http', 'cloudevent']))
+    .option('--type <type>', "a CloudEvent's type")
+    .option('--source <source>', "a CloudEvent's source")
+    .option('--retries <number>', 'more attempts after a passing fault', count, 2)
+    .option('--timeout <duration>', 'how long one attempt may take (default: 60s)', duration)
+    .option('--wait-timeout <duration>', 'how long to wait for the Function to be available', duration, '5m')
+    .option('--no-wait', "print the Invocation's name and return")
+    .addOption(outputOption())
+    .action(async (name: string, _, command: Command) => {
+      await (await import('./commands/invoke.ts')).invoke(name, command.optsWithGlobals());
+    });
+
+  for (const signal of COMMANDS) {
+    withWaitOptions(add(`${signal} <name>`, SIGNAL_SUMMARIES[signal], `${signal} hello`))
+      .addOption(outputOption())
+      .action(async (name: string, _, command: Command) => {
+        await (await import('./commands/signal.ts')).send(signal, name, command.optsWithGlobals());
+      });
+  }
+
+  add('ui [name]', "Forward the Temporal UI and print a Function's page", 'ui hello', 'ui --port 9000')
+    .option('--port <number>', 'the local port; 0 takes any (default: 8233, or any if that is taken)', count)
+    .option('--operator-namespace <name>', "the operator's namespace", 'funcflow-system')
+    .action(async (name: string | undefined, _, command: Command) => {
+      await (await import('./commands/ui.ts')).ui(name, command.optsWithGlobals());
+    });
+}
