@@ -33,6 +33,8 @@ const fileOptions = {
   optional: z.boolean().optional().describe('Go on when the object is absent.'),
 };
 
+const projection = nameRef.extend({ items: fileOptions.items, optional: fileOptions.optional });
+
 const volume = z
   .object({
     name: dnsLabel.optional().describe("The volume's name in the pod. Default: made from its position."),
@@ -44,13 +46,27 @@ const volume = z
       .optional()
       .describe('A Secret, as in a Pod.'),
     configMap: nameRef.extend(fileOptions).optional().describe('A ConfigMap, as in a Pod.'),
+    projected: z
+      .object({
+        sources: z
+          .array(
+            z.object({
+              secret: projection.optional().describe("A Secret's keys."),
+              configMap: projection.optional().describe("A ConfigMap's keys."),
+            }),
+          )
+          .max(64)
+          .describe('The objects whose keys share the folder.'),
+      })
+      .optional()
+      .describe('Several Secrets and ConfigMaps in one folder, as in a Pod.'),
     emptyDir: passThrough.optional().describe('Scratch space, as in a Pod.'),
     persistentVolumeClaim: passThrough.optional().describe('A claim, as in a Pod.'),
   })
   .meta(
     rules({
-      rule: '[has(self.secret), has(self.configMap), has(self.emptyDir), has(self.persistentVolumeClaim)].exists_one(x, x)',
-      message: 'set one of secret, configMap, emptyDir and persistentVolumeClaim',
+      rule: '[has(self.secret), has(self.configMap), has(self.projected), has(self.emptyDir), has(self.persistentVolumeClaim)].exists_one(x, x)',
+      message: 'set one of secret, configMap, projected, emptyDir and persistentVolumeClaim',
     }),
   );
 
