@@ -1,0 +1,92 @@
+// @ts-check
+// Writes dist/, skipping each target whose sources are unchanged. Usage: build.js [TARGET...]
+// Plain JavaScript, because npm runs it as `prepare` under whichever Node installs the package.
+import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { fileURLToPath } from 'node:url';
+import { fingerprint } from './toolchain.js';
+
+process.chdir(fileURLToPath(new URL('../..', import.meta.url)));
+
+const PROGRAM_SOURCES = ['src', 'workflows', 'activities', 'crds'];
+const ENTRYPOINTS = 'activities/runtimes/entrypoints';
+
+/** @type {Record<string, {sources: string[], output: string, build: () => Promise<void> | void}>} */
+const TARGETS = {
+  operator: {
+    sources: PROGRAM_SOURCES,
+    output: 'dist/operator.js',
+    build: () => bundle('operator', 'src/operator.ts'),
+  },
+  cli: { sources: PROGRAM_SOURCES, output: 'dist/cli.js', build: () => bundle('cli', 'src/cli/main.ts', true) },
+  sandbox: {
+    sources: ['src/sandbox', 'src/bootstrap'],
+    output: 'dist/sandbox.js',
+    build: () => bundle('sandbox', 'src/sandbox/daemon.ts', true),
+  },
+  workflows: { sources: ['workflows', 'crds'], output: 'dist/workflows.js', build: bundleWorkflows },
+  entrypoints: { sources: [ENTRYPOINTS], output: 'dist/entrypoints', build: copyEntrypoints },
+};
+
+/** With `splitting`, each `import()` becomes a chunk that loads on use. @param {string} name @param {string} entry */
+async function bundle(name, entry, splitting = false) {
+  const esbuild = await import('esbuild');
+  const { metafile } = await esbuild.build({
+    entryPoints: { [name]: entry },
+    outdir: 'dist',
+    chunkNames: `${name}-[name]-[hash]`,
+    bundle: true,
+    splitting,
+    packages: 'external',
+    platform: 'node',
+    format: 'esm',
+    target: 'node22',
+    metafile: true,
+    logLevel: 'silent',
+  });
+  for (const file of readdirSync('dist')) {
+    if (file.startsWith(`${name}-`) && !(`dist/${file}` in metafile.outputs)) rmSync(`dist/${file}`, { force: true });
+  }
+}
+
+async function bundleWorkflows() {
+  const { bundleWorkflowCode, DefaultLogger } = await import('@temporalio/worker');
+  const workflowsPath = `${process.cwd()}/workflows/index.ts`;
+  const { code } = await bundleWorkflowCode({ workflowsPath, logger: new DefaultLogger('WARN') });
+  writeFileSync('dist/workflows.js', code);
+}
+
+function copyEntrypoints() {
+  rmSync('dist/entrypoints', { recursive: true, force: true });
+  cpSync(ENTRYPOINTS, 'dist/entrypoints', { recursive: true });
+}
+
+/** @param {string[]} folders */
+function stampOf(folders) {
+  const files = folders.flatMap((folder) =>
+    readdirSync(folder, { recursive: true }).map((file) => `${folder}/${String(file)}`),
+  );
+  const all = [...files.sort(), 'package.json', 'src/bootstrap/build.js'];
+  return fingerprint(all.map((file) => [file, statSync(file, { throwIfNoEntry: false })?.mtimeMs]));
+}
+
+/** @param {string} name */
+async function buildIfStale(name) {
+  const target = TARGETS[name];
+  if (!target) throw new Error(`The targets are ${Object.keys(TARGETS).join(', ')}.`);
+  const stampFile = `dist/.stamps/${name}`;
+  const stamp = stampOf(target.sources);
+  if (existsSync(target.output) && existsSync(stampFile) && readFileSync(stampFile, 'utf8') === stamp) return;
+  await target.build();
+  writeFileSync(stampFile, stamp);
+}
+
+mkdirSync('dist/.stamps', { recursive: true });
+const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(TARGETS);
+await Promise.all(
+  names.map((name) =>
+    buildIfStale(name).catch((error) => {
+      console.error(`Cannot build ${name}: ${error.message}`);
+      process.exitCode = 1;
+    }),
+  ),
+);

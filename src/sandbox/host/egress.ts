@@ -1,0 +1,33 @@
+import { lookup } from 'node:dns/promises';
+import { once } from 'node:events';
+import ipaddr from 'ipaddr.js';
+import { RequestError, Server } from 'proxy-chain';
+import { getProxyForUrl } from 'proxy-from-env';
+import { POD_CIDR, SERVICE_CIDR } from '../network.ts';
+
+const SANDBOX_RANGES = [POD_CIDR, SERVICE_CIDR].map((range) => ipaddr.parseCIDR(range));
+
+/** Pods may reach what the host reaches, but not the host's loopback or its link-local metadata service. */
+export function mayLeaveTo(address: string): boolean {
+  const ip = ipaddr.process(address);
+  if (['loopback', 'linkLocal', 'unspecified'].includes(ip.range())) return false;
+  return ip.kind() === 'ipv6' || !SANDBOX_RANGES.some((range) => ip.match(range));
+}
+
+/** Serves the HTTP proxy that is the pods' only way out. It goes on through the host's own proxy, if there is one. */
+export async function serveEgressProxy(socketPath: string): Promise<void> {
+  const proxy = new Server({
+    prepareRequestFunction: async ({ hostname, port, isHttp }) => {
+      const upstreamProxyUrl = getProxyForUrl(`${isHttp ? 'http' : 'https'}://${hostname}:${port}`);
+      if (upstreamProxyUrl) return { upstreamProxyUrl };
+      const addresses = await lookup(hostname.replace(/^\[|\]$/g, ''), { all: true }).catch(() => {
+        throw new RequestError(`Cannot resolve ${hostname}`, 502);
+      });
+      if (!addresses.every(({ address }) => mayLeaveTo(address))) {
+        throw new RequestError(`The sandbox's proxy does not connect to ${hostname}`, 403);
+      }
+      return {};
+    },
+  });
+  await once(proxy.server.listen(socketPath), 'listening');
+}

@@ -1,0 +1,25 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+
+/** Runs a step, and reports its start and duration on stderr, which keeps stdout for results. */
+export async function step<T>(title: string, work: () => Promise<T>): Promise<T> {
+  const started = performance.now();
+  console.error(`  … ${title}`);
+  const result = await work();
+  console.error(`  ✓ ${title} (${((performance.now() - started) / 1000).toFixed(1)} s)`);
+  return result;
+}
+
+/** Repeats a probe until it stops throwing. */
+export async function waitUntil<T>(what: string, probe: () => Promise<T> | T, seconds = 120): Promise<T> {
+  const deadline = Date.now() + seconds * 1000;
+  for (;;) {
+    try {
+      return await probe();
+    } catch (cause) {
+      if (Date.now() > deadline) {
+        throw new Error(`Waited ${seconds} s for ${what}: ${(cause as Error).message}`, { cause });
+      }
+      await sleep(100);
+    }
+  }
+}
