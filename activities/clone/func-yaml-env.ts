@@ -2,6 +2,8 @@ import type { PodSettings } from '../../crds/deploy.ts';
 import type { EnvVar } from '../../crds/fields.ts';
 import type { Field } from './yaml-field.ts';
 
+type Variables = Required<Pick<PodSettings, 'env' | 'envFrom'>>;
+
 const OBJECT_TEMPLATE = /^{{\s*(secret|configMap):([a-z0-9][-a-z0-9.]*)(?::([-._a-zA-Z0-9]+))?\s*}}$/;
 const LOCAL_TEMPLATE = /^{{\s*env\s*:\s*\w+\s*}}$/;
 
@@ -15,9 +17,9 @@ function pairs(list: Field, nameKey: string): { entry: Field; name?: string; val
   return all.filter(({ value }) => !LOCAL_TEMPLATE.test(value));
 }
 
-export function readEnvs(list: Field, { wholeObjects }: { wholeObjects: boolean }) {
+export function readEnvs(list: Field, { wholeObjects }: { wholeObjects: boolean }): Variables {
   const env: EnvVar[] = [];
-  const envFrom: NonNullable<PodSettings['envFrom']> = [];
+  const envFrom: Variables['envFrom'] = [];
   for (const { entry, name, value } of pairs(list, 'name')) {
     const [, kind, object, key] = OBJECT_TEMPLATE.exec(value) ?? [];
     if (object && key && name) env.push({ name, valueFrom: { [`${kind}KeyRef`]: { name: object, key } } });

@@ -31,11 +31,10 @@ export function readFuncYaml(bytes: Uint8Array): FuncYaml {
   const root = open(bytes);
   for (const key of BOOKKEEPING) root.at(key).skip();
   // In the flat layout `build` is a word that says where func builds.
-  if (root.at('build').isText) root.at('build').skip();
+  const hasSections = !(root.at('build').isText && root.at('build').isSet);
+  if (!hasSections) root.at('build').skip();
   const find = (section: string, key: string) =>
-    root.at(section).isSet && !(section === 'build' && root.at(section).isText) && root.at(section).at(key).isSet
-      ? root.at(section).at(key)
-      : root.at(key);
+    hasSections && root.at(section).at(key).isSet ? root.at(section).at(key) : root.at(key);
   const options = find('deploy', 'options');
   const pullSecret = find('deploy', 'imagePullSecret').text();
   const git = find('build', 'git');

@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import { LineCounter, parseAllDocuments, visit, type Document, type ErrorCode, type YAMLError } from 'yaml';
 
 const MAX_DEPTH = 32;
@@ -25,9 +26,8 @@ export function readYamlDocuments(file: string, bytes: Uint8Array): unknown[] {
     new Error(`${file} line ${lineCounter.linePos(offset).line} ${cause}`);
   const describe = ({ pos, code }: YAMLError) =>
     fault(pos[0], CAUSES[code] ?? 'is not valid YAML; check its indentation, and quote values with special characters');
-  const text = new TextDecoder().decode(bytes);
-  if (text.includes('\0') || text.includes('\uFFFD')) throw new Error(`${file} is not UTF-8 text; save it as UTF-8`);
-  const documents = parseAllDocuments(text, {
+  if (!isUtf8(bytes)) throw new Error(`${file} is not UTF-8 text; save it as UTF-8`);
+  const documents = parseAllDocuments(new TextDecoder().decode(bytes), {
     schema: 'failsafe',
     customTags: ['null'],
     merge: true,

@@ -36,7 +36,12 @@ export async function getFunction({ kube, namespace }: Cluster, name: string): P
 }
 
 /** Yields the object, and then each newer state of it, until the caller stops or the time runs out. */
-export async function* changes<T extends KubeObject>(kube: Kube, kind: Kind, object: T, timeout?: number) {
+export async function* changes<T extends KubeObject>(
+  kube: Kube,
+  kind: Kind,
+  object: T,
+  timeout?: number,
+): AsyncGenerator<T, never> {
   const { namespace, name, uid } = object.metadata;
   const signal = timeout ? AbortSignal.timeout(timeout) : new AbortController().signal;
   const deleted = new Error(`${kind.kind} "${name}" was deleted`);

@@ -17,6 +17,11 @@ export interface WaitOptions {
   timeout?: number;
 }
 
+export interface Pair {
+  name: string;
+  value: string;
+}
+
 export function withClusterOptions(command: Command): Command {
   return command
     .option('-n, --namespace <name>', "the namespace (default: the context's)")
@@ -57,8 +62,8 @@ export function collect(value: string, earlier: string[] = []): string[] {
 }
 
 /** Parses a repeatable option of the form `NAME=VALUE` or `NAME: VALUE`. */
-export function pairs(separator: '=' | ':') {
-  return (text: string, earlier: { name: string; value: string }[] = []) => {
+export function pairs(separator: '=' | ':'): (text: string, earlier?: Pair[]) => Pair[] {
+  return (text, earlier = []) => {
     const at = text.indexOf(separator);
     if (at < 1) throw new InvalidArgumentError(`Write it as NAME${separator}VALUE.`);
     const value = text.slice(at + 1);

@@ -1,3 +1,4 @@
+import { isTrue } from '../../crds/conditions.ts';
 import type { FunctionResource } from '../../crds/function.ts';
 import { kinds } from '../../crds/kinds.ts';
 import type { Release } from '../../crds/status.ts';
@@ -6,7 +7,7 @@ import type { OutputOptions } from './options.ts';
 import { elapsed, firstLine, paint, printData } from './output.ts';
 
 export function holds({ status }: FunctionResource, type: string): boolean {
-  return status.conditions?.some((condition) => condition.type === type && condition.status === 'True') ?? false;
+  return isTrue(status.conditions, type);
 }
 
 export function isSettled(fn: FunctionResource): boolean {
@@ -47,7 +48,9 @@ function progressLines({ number, trigger, stages, stage, attempts, message, outc
 
 /** Prints how a settled Function stands, and fails unless that is what was asked for. */
 export async function conclude(fn: FunctionResource, succeeded: boolean, { output }: OutputOptions): Promise<void> {
-  const { phase = 'Pending', message, url, externalUrl, image } = fn.status;
+  const { phase = 'Pending', conditions, url, externalUrl, image } = fn.status;
+  // Unlike `status.message`, this has the last lines of the log that shows the fault.
+  const message = conditions?.find(({ type }) => type === 'Ready')?.message;
   if (output) await printData(fn, output);
   if (!succeeded) throw new Error(`${fn.metadata.name} is ${phase}: ${message}`);
   const place = phase === 'Cancelled' ? undefined : (externalUrl ?? url ?? image);

@@ -1,7 +1,7 @@
 import type { FunctionResource } from '../../../crds/function.ts';
 import { API_VERSION, kinds } from '../../../crds/kinds.ts';
 import { CLI_MANAGER, connect } from '../cluster.ts';
-import type { ClusterOptions, OutputOptions, WaitOptions } from '../options.ts';
+import type { ClusterOptions, OutputOptions, Pair, WaitOptions } from '../options.ts';
 import { printData } from '../output.ts';
 import { conclude, follow, holds } from '../progress.ts';
 
@@ -12,7 +12,7 @@ interface DeployOptions extends ClusterOptions, OutputOptions, WaitOptions {
   path?: string;
   gitSecret?: string;
   runtime?: string;
-  env?: { name: string; value: string }[];
+  env?: Pair[];
   replicas?: number;
   port?: number;
   verify?: string | true;

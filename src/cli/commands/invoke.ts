@@ -4,7 +4,7 @@ import { kinds } from '../../../crds/kinds.ts';
 import type { Answer } from '../../../crds/request.ts';
 import { changes, connect, getFunction, type Cluster } from '../cluster.ts';
 import { inputName, readInput } from '../input.ts';
-import type { ClusterOptions, OutputOptions } from '../options.ts';
+import type { ClusterOptions, OutputOptions, Pair } from '../options.ts';
 import { firstLine, printData } from '../output.ts';
 
 interface InvokeOptions extends ClusterOptions, OutputOptions {
@@ -12,7 +12,7 @@ interface InvokeOptions extends ClusterOptions, OutputOptions {
   file?: string;
   method?: string;
   path?: string;
-  header?: { name: string; value: string }[];
+  header?: Pair[];
   contentType?: string;
   format?: string;
   type?: string;
@@ -56,9 +56,11 @@ async function finish({ kube }: Cluster, created: InvocationResource): Promise<I
   let invocation = created;
   let said: string | undefined;
   for await (invocation of changes(kube, kinds.invocation, created)) {
-    const { finishedAt, message } = invocation.status;
+    const { finishedAt, attempts, message } = invocation.status;
     if (finishedAt) break;
-    if (message && message !== said) console.error(firstLine(message));
+    // A call that goes well says nothing but its answer.
+    const isNews = message !== said && message !== `Attempt ${attempts}`;
+    if (message && isNews) console.error(firstLine(message));
     said = message;
   }
   return invocation;

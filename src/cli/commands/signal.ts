@@ -21,7 +21,11 @@ const SUCCEEDED: Record<Command, (fn: FunctionResource) => boolean> = {
 };
 
 /** Sends a signal by its annotation, so that the user needs no way to reach Temporal. */
-export async function send(signal: Command, name: string, options: ClusterOptions & OutputOptions & WaitOptions) {
+export async function send(
+  signal: Command,
+  name: string,
+  options: ClusterOptions & OutputOptions & WaitOptions,
+): Promise<void> {
   const cluster = connect(options);
   const started = Date.now();
   const before = await getFunction(cluster, name);
