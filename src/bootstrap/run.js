@@ -2,7 +2,7 @@
 // Every npm script starts here: it brings Node 24 and the packages, then runs the task with them.
 import { spawnSync } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { ensureToolset, prependPath, runInForeground } from './toolchain.js';
 
@@ -46,9 +46,13 @@ function ensurePackages() {
 function main() {
   const commands = TASKS[task];
   if (!commands) throw new Error(`Unknown task "${task}". The tasks are ${Object.keys(TASKS).join(', ')}.`);
-  const folders = [ensureToolset('node'), join(root, 'node_modules/.bin')];
+  // The build runs on any Node 24, as it must in the operator's Dockerfile, which has no micromamba.
+  const ownNode = task === 'build' && parseInt(process.versions.node) >= 24;
+  const folders = [ownNode ? dirname(process.execPath) : ensureToolset('node'), join(root, 'node_modules/.bin')];
   if (task === 'test' || task === 'bench' || task === 'generate') folders.push(ensureToolset('cluster'));
   process.env.PATH = prependPath(folders);
+  // `npm run -s` would otherwise silence every npm below this one, errors included.
+  delete process.env.npm_config_loglevel;
   ensurePackages();
 
   // npm moves to the package's root, but `publish DIR` and `exec` mean the caller's folder.

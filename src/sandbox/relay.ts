@@ -1,5 +1,12 @@
 import { once } from 'node:events';
-import { connect, createServer, type AddressInfo, type NetConnectOpts, type Socket } from 'node:net';
+import {
+  connect,
+  createServer,
+  type AddressInfo,
+  type ListenOptions,
+  type NetConnectOpts,
+  type Socket,
+} from 'node:net';
 import type { Duplex } from 'node:stream';
 
 export async function openSocket(options: NetConnectOpts): Promise<Socket> {
@@ -18,8 +25,8 @@ export function splice(left: Duplex, right: Duplex): void {
   if (left.destroyed) right.destroy();
 }
 
-/** Listens on a TCP port (0 for any), joins each connection to a new one from `open`, and returns the port. */
-export async function relay(host: string, port: number, open: () => Promise<Duplex>): Promise<number> {
+/** Joins each connection to a new one from `open`, and returns the port that it listens on. */
+export async function relay(address: ListenOptions, open: () => Promise<Duplex>): Promise<number> {
   const server = createServer({ allowHalfOpen: true, noDelay: true }, (client) => {
     client.on('error', () => client.destroy());
     open().then(
@@ -27,6 +34,6 @@ export async function relay(host: string, port: number, open: () => Promise<Dupl
       () => client.destroy(),
     );
   });
-  await once(server.listen(port, host), 'listening');
+  await once(server.listen(address), 'listening');
   return (server.address() as AddressInfo).port;
 }

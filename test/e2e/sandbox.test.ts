@@ -24,13 +24,15 @@ const listRefs = (url: string, env = {}, ...config: string[]) =>
 test('a Service resolves and answers, for the harness and under exec', async ({ ns }) => {
   const command = ['node', '-e', "require('http').createServer((_, res) => res.end('hi')).listen(8080)"];
   const spec = { terminationGracePeriodSeconds: 0, containers: [{ name: 'web', image: IMAGES.node, command }] };
-  await ns.apply({ kind: 'Pod', metadata: { name: 'web', labels: { app: 'web' } }, spec });
+  await ns.apply({ kind: 'Pod', metadata: { name: 'server', labels: { app: 'web' } }, spec });
   const ports = [{ port: 80, targetPort: 8080 }];
   await ns.apply({ kind: 'Service', metadata: { name: 'web' }, spec: { selector: { app: 'web' }, ports } });
 
   expect((await eventually(() => ns.call('web', { timeout: 1000 }))).body).toBe('hi');
   expect((await runInCluster(['curl', '-s', `http://web.${ns.name}.svc`])).stdout).toBe('hi');
-  expect(await ns.kubectl('exec', 'web', '--', 'getent', 'hosts', 'web')).toContain(`web.${ns.name}.svc.cluster.local`);
+  expect(await ns.kubectl('exec', 'server', '--', 'getent', 'hosts', 'web')).toContain(
+    `web.${ns.name}.svc.cluster.local`,
+  );
 });
 
 test('publishing mirrors branches, tags, deletions and force pushes to one URL', async () => {

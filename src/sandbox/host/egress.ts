@@ -1,14 +1,14 @@
 import { lookup } from 'node:dns/promises';
-import { once } from 'node:events';
 import ipaddr from 'ipaddr.js';
 import { RequestError, Server } from 'proxy-chain';
 import { getProxyForUrl } from 'proxy-from-env';
 import { POD_CIDR, SERVICE_CIDR } from '../network.ts';
+import { openSocket, relay } from '../relay.ts';
 
 const SANDBOX_RANGES = [POD_CIDR, SERVICE_CIDR].map((range) => ipaddr.parseCIDR(range));
 
 /** Pods may reach what the host reaches, but not the host's loopback or its link-local metadata service. */
-export function mayLeaveTo(address: string): boolean {
+function mayLeaveTo(address: string): boolean {
   const ip = ipaddr.process(address);
   if (['loopback', 'linkLocal', 'unspecified'].includes(ip.range())) return false;
   return ip.kind() === 'ipv6' || !SANDBOX_RANGES.some((range) => ip.match(range));
@@ -17,6 +17,8 @@ export function mayLeaveTo(address: string): boolean {
 /** Serves the HTTP proxy that is the pods' only way out. It goes on through the host's own proxy, if there is one. */
 export async function serveEgressProxy(socketPath: string): Promise<void> {
   const proxy = new Server({
+    host: '127.0.0.1',
+    port: 0,
     prepareRequestFunction: async ({ hostname, port, isHttp }) => {
       const upstreamProxyUrl = getProxyForUrl(`${isHttp ? 'http' : 'https'}://${hostname}:${port}`);
       if (upstreamProxyUrl) return { upstreamProxyUrl };
@@ -29,5 +31,7 @@ export async function serveEgressProxy(socketPath: string): Promise<void> {
       return {};
     },
   });
-  await once(proxy.server.listen(socketPath), 'listening');
+  // proxy-chain takes only TCP connections, and only a Unix socket crosses into the sandbox.
+  await proxy.listen();
+  await relay({ path: socketPath }, () => openSocket({ host: '127.0.0.1', port: proxy.port }));
 }

@@ -17,7 +17,7 @@ export async function runGateway(sandbox: Sandbox): Promise<void> {
   await serveEgressProxy(sandbox.proxySocket);
   const ports = {} as LoopbackPorts;
   for (const endpoint of ENDPOINTS) {
-    ports[endpoint] = await relay('127.0.0.1', 0, () => dial(sandbox, '127.0.0.1', ports[endpoint]));
+    ports[endpoint] = await relay({ host: '127.0.0.1', port: 0 }, () => dial(sandbox, '127.0.0.1', ports[endpoint]));
   }
   sandbox.writeJson('ports.json', ports);
 

@@ -38,9 +38,11 @@ export async function runNode(sandbox: Sandbox): Promise<void> {
 
 async function openRelays(sandbox: Sandbox, ports: LoopbackPorts): Promise<void> {
   for (const endpoint of ['apiserver', 'git', 'registry', 'privateRegistry'] as const) {
-    await relay('127.0.0.1', ports[endpoint], () => openSocket({ host: NODE_IP, port: PORTS[endpoint] }));
+    await relay({ host: '127.0.0.1', port: ports[endpoint] }, () =>
+      openSocket({ host: NODE_IP, port: PORTS[endpoint] }),
+    );
   }
-  await relay('127.0.0.1', ports.temporal, () => connectToTemporal(7233));
-  await relay('127.0.0.1', ports.temporalUi, () => connectToTemporal(8233));
-  await relay(NODE_IP, PORTS.proxy, () => openSocket({ path: sandbox.proxySocket }));
+  await relay({ host: '127.0.0.1', port: ports.temporal }, () => connectToTemporal(7233));
+  await relay({ host: '127.0.0.1', port: ports.temporalUi }, () => connectToTemporal(8233));
+  await relay({ host: NODE_IP, port: PORTS.proxy }, () => openSocket({ path: sandbox.proxySocket }));
 }
