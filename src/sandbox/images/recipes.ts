@@ -1,8 +1,7 @@
 // The three ways to make a layer: from Debian, from conda-forge, and from a list of files.
 import { chmod, mkdir, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import PQueue from 'p-queue';
-import { micromambaArguments } from '../../bootstrap/toolchain.js';
+import { cachePath, micromambaArguments } from '../../bootstrap/toolchain.js';
 import { run } from '../tools.ts';
 import type { LayerRecipe } from './layer.ts';
 
@@ -14,9 +13,6 @@ const DPKG_OPTIONS = [
 const CONDA_EXCLUDES = ['./conda-meta', './include', './share/doc', './share/man', './go/test', './lib/*.a'];
 
 export const AS_ROOT = ['--owner=0', '--group=0', '--numeric-owner', '--mode=a+rX,go-w', '--sort=name'];
-
-// micromamba locks its package cache.
-const condaQueue = new PQueue({ concurrency: 1 });
 
 /** A minimal Debian with some more packages, after a shell script has run in it. */
 export function debianLayer(name: string, packages: string[], script: string[]): LayerRecipe {
@@ -52,7 +48,9 @@ export function condaLayer(name: string, packages: string[], finish?: [string, .
     compress: true,
     build: async (tar, work) => {
       const prefix = join(work, 'usr/local');
-      await condaQueue.add(() => run`micromamba ${micromambaArguments(prefix, packages)} --relocate-prefix /usr/local`);
+      // One at a time, as they share a package cache.
+      const lock = cachePath('micromamba.lock');
+      await run`flock ${lock} micromamba ${micromambaArguments(prefix, packages)} --relocate-prefix /usr/local`;
       if (finish) await run({ cwd: prefix })`${finish}`;
       const excludes = CONDA_EXCLUDES.map((path) => `--exclude=${join('usr/local', path)}`);
       await run`tar -cf ${tar} ${AS_ROOT} --anchored --no-wildcards-match-slash ${excludes} -C ${work} usr`;
