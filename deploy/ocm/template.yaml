@@ -598,6 +598,59 @@ spec:
                                           type: boolean
                                       required:
                                         - name
+                                    projected:
+                                      description: Several Secrets and ConfigMaps in one folder, as in a Pod.
+                                      type: object
+                                      properties:
+                                        sources:
+                                          maxItems: 64
+                                          type: array
+                                          items:
+                                            type: object
+                                            properties:
+                                              secret:
+                                                description: A Secret's keys.
+                                                type: object
+                                                properties:
+                                                  name:
+                                                    type: string
+                                                    maxLength: 253
+                                                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                                    description: The object's name, in the same namespace.
+                                                  items:
+                                                    description: "The keys to mount, each with `key` and `path`. Default: all."
+                                                    type: array
+                                                    items:
+                                                      type: object
+                                                      x-kubernetes-preserve-unknown-fields: true
+                                                  optional:
+                                                    description: Go on when the object is absent.
+                                                    type: boolean
+                                                required:
+                                                  - name
+                                              configMap:
+                                                description: A ConfigMap's keys.
+                                                type: object
+                                                properties:
+                                                  name:
+                                                    type: string
+                                                    maxLength: 253
+                                                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                                    description: The object's name, in the same namespace.
+                                                  items:
+                                                    description: "The keys to mount, each with `key` and `path`. Default: all."
+                                                    type: array
+                                                    items:
+                                                      type: object
+                                                      x-kubernetes-preserve-unknown-fields: true
+                                                  optional:
+                                                    description: Go on when the object is absent.
+                                                    type: boolean
+                                                required:
+                                                  - name
+                                          description: The objects whose keys share the folder.
+                                      required:
+                                        - sources
                                     emptyDir:
                                       description: Scratch space, as in a Pod.
                                       type: object
@@ -609,8 +662,8 @@ spec:
                                   required:
                                     - mountPath
                                   x-kubernetes-validations:
-                                    - rule: "[has(self.secret), has(self.configMap), has(self.emptyDir), has(self.persistentVolumeClaim)].exists_one(x, x)"
-                                      message: set one of secret, configMap, emptyDir and persistentVolumeClaim
+                                    - rule: "[has(self.secret), has(self.configMap), has(self.projected), has(self.emptyDir), has(self.persistentVolumeClaim)].exists_one(x, x)"
+                                      message: set one of secret, configMap, projected, emptyDir and persistentVolumeClaim
                               resources:
                                 description: "Requests and limits. Default: requests of 10m CPU and 64Mi."
                                 type: object
@@ -1143,12 +1196,15 @@ spec:
                                   required:
                                     - name
                                     - milliseconds
-                                description: The steps that finished. A step with no work is left out.
+                                description: The steps that finished.
                               commit:
                                 description: The commit that was built.
                                 type: string
                               tree:
-                                description: The hash of the function's folder at that commit.
+                                description: The newest hash of the function's folder that was seen.
+                                type: string
+                              built:
+                                description: What the build step left for the push step, until it ends.
                                 type: string
                               image:
                                 description: The image, by digest.
@@ -1162,9 +1218,39 @@ spec:
                               rebuild:
                                 description: True when it ignores caches.
                                 type: boolean
-                              deployed:
-                                type: boolean
-                                description: False when it only builds and pushes.
+                              plan:
+                                type: array
+                                items:
+                                  type: string
+                                  enum:
+                                    - clone
+                                    - build
+                                    - push
+                                    - deploy
+                                    - invoke
+                                    - promote
+                                description: The steps that it needs.
+                              answer:
+                                description: Its answer to `spec.invoke`, until it ends.
+                                type: object
+                                properties:
+                                  statusCode:
+                                    description: The answer's HTTP status.
+                                    type: integer
+                                  contentType:
+                                    description: The answer's media type.
+                                    type: string
+                                  body:
+                                    description: The answer's body, with the values of Secrets in use masked.
+                                    type: string
+                                  bodyEncoding:
+                                    description: Set when the body is not UTF-8 text.
+                                    type: string
+                                    enum:
+                                      - base64
+                                  bodyTruncated:
+                                    description: True when `body` holds only the start of the answer.
+                                    type: boolean
                               keys:
                                 type: object
                                 properties:
@@ -1197,7 +1283,7 @@ spec:
                               - trigger
                               - startedAt
                               - stages
-                              - deployed
+                              - plan
                               - keys
                               - inputs
                           releases:
@@ -1275,12 +1361,15 @@ spec:
                                     required:
                                       - name
                                       - milliseconds
-                                  description: The steps that finished. A step with no work is left out.
+                                  description: The steps that finished.
                                 commit:
                                   description: The commit that was built.
                                   type: string
                                 tree:
-                                  description: The hash of the function's folder at that commit.
+                                  description: The newest hash of the function's folder that was seen.
+                                  type: string
+                                built:
+                                  description: What the build step left for the push step, until it ends.
                                   type: string
                                 image:
                                   description: The image, by digest.
@@ -1294,9 +1383,39 @@ spec:
                                 rebuild:
                                   description: True when it ignores caches.
                                   type: boolean
-                                deployed:
-                                  type: boolean
-                                  description: False when it only builds and pushes.
+                                plan:
+                                  type: array
+                                  items:
+                                    type: string
+                                    enum:
+                                      - clone
+                                      - build
+                                      - push
+                                      - deploy
+                                      - invoke
+                                      - promote
+                                  description: The steps that it needs.
+                                answer:
+                                  description: Its answer to `spec.invoke`, until it ends.
+                                  type: object
+                                  properties:
+                                    statusCode:
+                                      description: The answer's HTTP status.
+                                      type: integer
+                                    contentType:
+                                      description: The answer's media type.
+                                      type: string
+                                    body:
+                                      description: The answer's body, with the values of Secrets in use masked.
+                                      type: string
+                                    bodyEncoding:
+                                      description: Set when the body is not UTF-8 text.
+                                      type: string
+                                      enum:
+                                        - base64
+                                    bodyTruncated:
+                                      description: True when `body` holds only the start of the answer.
+                                      type: boolean
                                 keys:
                                   type: object
                                   properties:
@@ -1329,7 +1448,7 @@ spec:
                                 - trigger
                                 - startedAt
                                 - stages
-                                - deployed
+                                - plan
                                 - keys
                                 - inputs
                           schedules:
@@ -1338,7 +1457,7 @@ spec:
                             items:
                               type: string
                           handled:
-                            description: The last value of each signal annotation that was acted on.
+                            description: The last value of each signal annotation, and the last signal, that were acted on.
                             type: object
                             additionalProperties:
                               type: string

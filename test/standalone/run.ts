@@ -1,0 +1,39 @@
+// The checks that are too slow for `npm test`, or need programs that it cannot fetch. See `npm run check -- --help`.
+import { resolve } from 'node:path';
+import { Command } from 'commander';
+import { startVitest } from 'vitest/node';
+
+const onSandbox = { globalSetup: 'test/support/global-setup.ts' };
+const given = (path: string) => resolve(process.env.INIT_CWD ?? '.', path);
+
+async function check(name: string, options: object = {}) {
+  const include = [`test/standalone/${name}.test.ts`];
+  await startVitest('test', [], {
+    config: false,
+    watch: false,
+    include,
+    testTimeout: 900_000,
+    hookTimeout: 300_000,
+    ...options,
+  });
+}
+
+const program = new Command('npm run check --');
+program
+  .command('package')
+  .description("install from `npm pack` and from HEAD's git URL, and release a Function with each")
+  .action(() => check('package'));
+program
+  .command('image')
+  .description('build deploy/Dockerfile, and run the operator from it')
+  .action(() => check('image', onSandbox));
+program
+  .command('ocm')
+  .description("carry Functions with OCM's work agent, and offer the add-on and the bundle to the real CRDs")
+  .argument('<agent>', "OCM's `work` binary")
+  .argument('<ocm>', 'a checkout of open-cluster-management-io/ocm, for its CRDs')
+  .argument('<olm>', 'a checkout of operator-framework/api, for its CRDs')
+  .action((agent: string, ocm: string, olm: string) =>
+    check('ocm', { ...onSandbox, env: { WORK_AGENT: given(agent), OCM_SOURCE: given(ocm), OLM_SOURCE: given(olm) } }),
+  );
+await program.parseAsync();
