@@ -88,7 +88,16 @@ const route = z
       .describe('Make an HTTPRoute on this Gateway. Default: make an Ingress.'),
     ingressClassName: objectName.optional().describe("The Ingress's class. Default: the cluster's."),
     tlsSecretName: objectName.optional().describe("The Secret with the Ingress's certificate."),
-    annotations: textMap.optional().describe('Annotations of the Ingress or HTTPRoute. Snippets are refused.'),
+    annotations: textMap
+      .optional()
+      .describe('Annotations of the Ingress or HTTPRoute. Snippets are refused.')
+      .meta({
+        maxProperties: 64,
+        ...rules({
+          rule: "self.all(key, !key.endsWith('-snippet') && !key.endsWith('-snippets'))",
+          message: 'a snippet would configure the shared ingress controller; remove it',
+        }),
+      }),
   })
   .meta(
     rules({

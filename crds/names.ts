@@ -6,6 +6,8 @@ export const labels = {
   function: `${GROUP}/function`,
   /** The number of the release that an object belongs to. */
   release: `${GROUP}/release`,
+  /** A release's name, on its pods. Unlike the number, no earlier Function of the same name has used it. */
+  workload: `${GROUP}/workload`,
   /** `function` on pods that serve, `build` on build pods, `log` on a stored build log. */
   role: `${GROUP}/role`,
   schedule: `${GROUP}/schedule`,
@@ -39,8 +41,8 @@ export function buildLogName(owner: Pick<Metadata, 'name' | 'uid'>, release: num
   return `${releaseName(owner, release)}-log`;
 }
 
-export function podSelector(name: string, release: number): Record<string, string> {
-  return { [labels.function]: name, [labels.release]: String(release), [labels.role]: 'function' };
+export function podSelector(owner: Pick<Metadata, 'name' | 'uid'>, release: number): Record<string, string> {
+  return { [labels.function]: owner.name, [labels.workload]: releaseName(owner, release) };
 }
 
 export function selectorText(selector: Record<string, string>): string {
@@ -59,4 +61,9 @@ export function invocationWorkflowId(cluster: string, { namespace, name }: Ref):
 
 export function scheduleId(cluster: string, ref: Ref, schedule: string): string {
   return `${functionWorkflowId(cluster, ref)}/schedule/${schedule}`;
+}
+
+export function refOf(key: string): Ref {
+  const [namespace = '', name = ''] = key.split('/');
+  return { namespace, name };
 }

@@ -44,14 +44,16 @@ const release = z.object({
   finishedAt: z.string().optional().describe('When it ended, undo included.'),
   stages: z
     .array(z.object({ name: stage.describe('The step.'), milliseconds: z.int().describe('How long it took.') }))
-    .describe('The steps that finished. A step with no work is left out.'),
+    .describe('The steps that finished.'),
   commit: z.string().optional().describe('The commit that was built.'),
-  tree: z.string().optional().describe("The hash of the function's folder at that commit."),
+  tree: z.string().optional().describe("The newest hash of the function's folder that was seen."),
+  built: z.string().optional().describe('What the build step left for the push step, until it ends.'),
   image: z.string().optional().describe('The image, by digest.'),
   reuses: z.int().optional().describe('The earlier release whose image this one runs.'),
   rollback: z.boolean().optional().describe("True when it also runs that release's settings, and not the spec's."),
   rebuild: z.boolean().optional().describe('True when it ignores caches.'),
-  deployed: z.boolean().describe('False when it only builds and pushes.'),
+  plan: z.array(stage).describe('The steps that it needs.'),
+  answer: answer.optional().describe('Its answer to `spec.invoke`, until it ends.'),
   keys: keys.describe('The spec that it answers.'),
   inputs: textMap.describe('Fingerprints of the Secrets and ConfigMaps that the spec named at its start.'),
   config: textMap.optional().describe('Fingerprints of the Secrets and ConfigMaps that its pods use.'),
@@ -94,7 +96,9 @@ export const functionStatus = z.object({
   attempt: release.optional().describe('The newest release, running or ended.'),
   releases: z.array(release).optional().describe('The last ten releases that ended, newest first.'),
   schedules: z.array(z.string()).optional().describe('The names of the schedules that exist in Temporal.'),
-  handled: textMap.optional().describe('The last value of each signal annotation that was acted on.'),
+  handled: textMap
+    .optional()
+    .describe('The last value of each signal annotation, and the last signal, that were acted on.'),
   observed: z.string().optional().describe('A hash of everything that this status accounts for.'),
   sequence: z.int().default(0).describe('Counts status writes, so that a stale writer is refused.'),
   conditions: conditions.describe(

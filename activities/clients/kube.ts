@@ -134,7 +134,12 @@ export class Kube {
   /** An array is a JSON Patch; an object is a merge patch. */
   patch<T = KubeObject>(kind: Kind, ref: Ref, body: object, subresource?: string): Promise<T> {
     const headers = { 'content-type': `application/${Array.isArray(body) ? 'json' : 'merge'}-patch+json` };
-    return this.call(pathOf(kind, ref, subresource), { method: 'PATCH', headers, body });
+    return this.call(pathOf(kind, ref, subresource), {
+      method: 'PATCH',
+      query: { fieldManager: FIELD_MANAGER },
+      headers,
+      body,
+    });
   }
 
   /** Deletes the object and what it owns. With a uid, a successor of the same name is left alone. */

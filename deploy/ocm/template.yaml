@@ -393,6 +393,10 @@ spec:
                                     pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                   annotations:
                                     description: Annotations of the Ingress or HTTPRoute. Snippets are refused.
+                                    maxProperties: 64
+                                    x-kubernetes-validations:
+                                      - rule: self.all(key, !key.endsWith('-snippet') && !key.endsWith('-snippets'))
+                                        message: a snippet would configure the shared ingress controller; remove it
                                     type: object
                                     additionalProperties:
                                       type: string

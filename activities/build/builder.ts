@@ -1,0 +1,144 @@
+import { createWriteStream } from 'node:fs';
+import { readFile } from 'node:fs/promises';
+import { PassThrough, Transform, type Readable, type Writable } from 'node:stream';
+import { text } from 'node:stream/consumers';
+import { pipeline } from 'node:stream/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { createGzip } from 'node:zlib';
+import { milliseconds } from '../../crds/duration.ts';
+import { exec } from '../clients/exec.ts';
+import { lastWarning } from '../clients/logs.ts';
+import type { Owned, Pod } from '../clients/objects.ts';
+import { podProblem } from '../deploy/health.ts';
+import type { Services } from '../services.ts';
+import type { Step } from '../step.ts';
+import { lasting, passing } from '../support/faults.ts';
+import { inMiB, limits } from '../support/limits.ts';
+import { projectFiles, tarOf, textFiles } from './archive.ts';
+import { CONTAINER } from './job.ts';
+import type { BuildPlan, LayerName } from './plan.ts';
+import { AWAIT_EXIT, buildScript, collect, FEED, IS_FED } from './script.ts';
+
+/** The operator's side of one build Job's pod. Each call can be made again by another worker. */
+export class Builder {
+  readonly pod: Pod;
+  readonly #services: Services;
+  readonly #signal: AbortSignal;
+
+  private constructor(services: Services, pod: Pod, signal: AbortSignal) {
+    this.#services = services;
+    this.pod = pod;
+    this.#signal = signal;
+  }
+
+  /** Waits for the Job's container to run. `fed` says whether it already has its source. */
+  static async attach(
+    services: Services,
+    { fn, signal }: Step,
+    job: Owned,
+  ): Promise<{ builder: Builder; fed: boolean }> {
+    const { cluster } = services;
+    const created = Date.parse(job.metadata.creationTimestamp);
+    const deadline = created + milliseconds(fn.spec.build.timeout);
+    for (let round = 1; ; round++) {
+      const pod = cluster.pods
+        .of(fn.metadata)
+        .find(({ metadata }) => metadata.ownerReferences?.[0]?.uid === job.metadata.uid);
+      if (pod && isOver(pod)) throw lostPod(pod);
+      const problem = pod && podProblem(pod);
+      // The kubelet answers exec up to a second before it reports that the container runs.
+      if (pod?.spec.nodeName && !problem) {
+        const builder = new Builder(services, pod, signal);
+        const fed = await builder.#run(IS_FED).then(
+          () => true,
+          (error: Error) => (/exit code:? 1\b/.test(error.message) ? false : undefined),
+        );
+        if (fed !== undefined) return { builder, fed };
+      }
+      if (problem?.lasting) throw lasting(problem.reason, `the build cannot start: ${problem.message}`);
+      if (!pod && round % 30 === 0) {
+        const refusal = await lastWarning(cluster.kube, job.metadata);
+        if (/PodSecurity|denied/.test(refusal ?? ''))
+          throw lasting('BuildRefused', `the namespace refuses the build's pod: ${refusal}`);
+        if (refusal ?? Date.now() > created + 30_000)
+          throw passing('BuildWaiting', `the build has no pod: ${refusal ?? 'it was removed'}`);
+      }
+      if (Date.now() > deadline)
+        throw lasting(
+          'BuildTimeout',
+          `the build did not start within build.timeout: ${problem?.message ?? 'its pod never ran'}`,
+        );
+      await sleep(round < 40 ? 60 : 500, undefined, { signal });
+    }
+  }
+
+  async feed({ project }: BuildPlan, layers: LayerName[]): Promise<void> {
+    const { caFile, insecureRegistries } = this.#services.settings;
+    const manifests = layers.includes('deps') ? project.recipe.dependencies?.manifests : undefined;
+    const originals: Record<string, Buffer> = {};
+    for (const path of manifests?.paths ?? []) originals[path] = await project.source.read(path);
+    const registries = insecureRegistries.map(
+      (host) => `[[registry]]\nlocation = ${JSON.stringify(host)}\ninsecure = true`,
+    );
+    const contents = [
+      textFiles('work/', {
+        'build.sh': buildScript(project.recipe, layers),
+        'registries.conf': ['unqualified-search-registries = ["docker.io"]', ...registries].join('\n'),
+        ...(caFile && { 'ca.crt': await readFile(caFile) }),
+      }),
+      textFiles('work/deps/app/', { ...originals, ...manifests?.generated }),
+      ...(layers.includes('app')
+        ? [projectFiles('app/', project, project.recipe.dockerfile ? undefined : /^node_modules\//)]
+        : []),
+    ];
+    await this.#run(FEED, { input: () => tarOf(contents, false).compose(createGzip({ level: 1 })) });
+  }
+
+  /** Saves a layer as soon as the build has made it, compressing it on the way. */
+  async download(layer: LayerName, file: string, compress: boolean): Promise<void> {
+    let size = 0;
+    const bounded = new Transform({
+      transform(chunk: Buffer, _encoding, done) {
+        const tooLarge = (size += chunk.length) > limits.layerSize;
+        done(
+          tooLarge
+            ? lasting('ImageTooLarge', `the build made a layer over the limit of ${inMiB(limits.layerSize)}; ship less`)
+            : null,
+          chunk,
+        );
+      },
+    });
+    const packed = compress ? createGzip({ level: 1, chunkSize: 1 << 20 }) : new PassThrough();
+    await Promise.all([
+      pipeline(bounded, packed, createWriteStream(file)),
+      this.#run(collect(layer), { output: bounded }),
+    ]);
+  }
+
+  async exitCode(): Promise<number> {
+    const output = new PassThrough();
+    await this.#run(AWAIT_EXIT, { output });
+    return Number(await text(output));
+  }
+
+  #run(command: string[], streams?: { input?: () => Readable; output?: Writable }): Promise<void> {
+    return exec(this.#services.cluster.kube, this.pod.metadata, CONTAINER, {
+      command,
+      ...streams,
+      signal: this.#signal,
+    });
+  }
+}
+
+export function isOver({ metadata, status }: Pod): boolean {
+  return Boolean(metadata.deletionTimestamp) || status.phase === 'Failed' || status.phase === 'Succeeded';
+}
+
+export function lostPod(pod: Pod | undefined): Error {
+  const ending = pod?.status.containerStatuses?.[0]?.state?.terminated;
+  if (ending?.reason === 'OOMKilled')
+    return lasting('BuildFailed', 'the build ran out of memory; raise build.resources.limits.memory');
+  if (ending?.reason === 'StartError')
+    return lasting('BuildFailed', 'the base image cannot run a build; use one that has sh and GNU tar');
+  return passing('BuildLost', `the build's pod is gone: ${pod?.status.message ?? 'it was evicted or deleted'}`);
+}

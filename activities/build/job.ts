@@ -1,0 +1,143 @@
+import { milliseconds } from '../../crds/duration.ts';
+import type { EnvVar } from '../../crds/fields.ts';
+import { buildJobName, labels } from '../../crds/names.ts';
+import type { Manifest } from '../clients/kube.ts';
+import { ownedBy } from '../deploy/ownership.ts';
+import { restrictedContainer } from '../deploy/pod.ts';
+import { ARCHITECTURE, fitQuotas, mergeEnv, pullSecretsOf } from '../environment.ts';
+import type { Services } from '../services.ts';
+import type { Settings } from '../settings.ts';
+import type { Step } from '../step.ts';
+import { hashOf } from '../support/hash.ts';
+import { APP_USER } from './archive.ts';
+import type { BuildPlan, LayerName } from './plan.ts';
+import { jobCommand } from './script.ts';
+
+export const CONTAINER = 'build';
+/** The layers that a Job was started for, which a worker that takes over must collect. */
+export const LAYERS_ANNOTATION = 'funcflow.dev/layers';
+/** A hash of the Job's inputs, which must still hold for a worker to take it over. */
+export const INPUTS_ANNOTATION = 'funcflow.dev/inputs';
+
+const BUILDAH_USER = 1000;
+const BUILD_RESOURCES = { requests: { cpu: '100m', memory: '256Mi' }, limits: { cpu: '2', memory: '2Gi' } };
+/** How long a finished build waits for an operator that is down. */
+const COLLECTION_SECONDS = 6 * 3600;
+
+/** The operator's proxy, without its password: that is a credential of the operator's. */
+function proxyVariables({ http, https, none }: Settings['proxy']): EnvVar[] {
+  const values = {
+    HTTP_PROXY: http && new URL(http).origin,
+    HTTPS_PROXY: https && new URL(https).origin,
+    NO_PROXY: none,
+  };
+  return Object.entries(values).flatMap(([name, value]) =>
+    value
+      ? [
+          { name, value },
+          { name: name.toLowerCase(), value },
+        ]
+      : [],
+  );
+}
+
+/** Buildah keeps its layer cache in the registry, unless that would take the operator's credential. */
+function buildahFlags({ fn, release }: Step, { repository, keychain, env }: BuildPlan): string[] {
+  const mayCache = Boolean(fn.spec.build.secretRef) || !keychain.loginFor(repository);
+  const cache = `${repository}/cache`;
+  return [
+    ...env.map(({ name }) => `--build-arg=${name}`),
+    ...(mayCache ? [`--cache-from=${cache}`, `--cache-to=${cache}`] : []),
+    ...(release.rebuild ? ['--no-cache'] : []),
+  ];
+}
+
+export function buildJob(
+  services: Services,
+  step: Step,
+  plan: BuildPlan,
+  image: string,
+  layers: LayerName[],
+): Manifest {
+  const { fn, release } = step;
+  const { build, deploy } = fn.spec;
+  const { dockerfile } = plan.project.recipe;
+  const seconds = Math.ceil(milliseconds(build.timeout) / 1000);
+  const podLabels = {
+    [labels.function]: fn.metadata.name,
+    [labels.release]: String(release.number),
+    [labels.role]: 'build',
+  };
+  const volumes = [
+    { name: 'work', mountPath: '/work', emptyDir: {} },
+    { name: 'home', mountPath: '/home/build', emptyDir: {} },
+    // A cache image brings its own /app, with the dependencies in it.
+    image === plan.builder && { name: 'app', mountPath: '/app', emptyDir: {} },
+    build.packagesSecretRef && {
+      name: 'packages',
+      mountPath: '/secrets/packages',
+      secret: { secretName: build.packagesSecretRef.name },
+    },
+    dockerfile &&
+      build.secretRef && {
+        name: 'registry',
+        mountPath: '/secrets/registry',
+        secret: { secretName: build.secretRef.name },
+      },
+  ].filter((volume) => typeof volume === 'object');
+  const own: EnvVar[] = [
+    { name: 'HOME', value: '/home/build' },
+    ...(dockerfile ? [{ name: 'CONTAINERS_REGISTRIES_CONF', value: '/work/registries.conf' }] : []),
+    ...(dockerfile && build.secretRef
+      ? [{ name: 'REGISTRY_AUTH_FILE', value: '/secrets/registry/.dockerconfigjson' }]
+      : []),
+  ];
+  // Buildah needs newuidmap's file capabilities and its own user namespace, but no privileged container.
+  const securityContext = dockerfile
+    ? {
+        runAsNonRoot: true,
+        runAsUser: BUILDAH_USER,
+        seccompProfile: { type: 'Unconfined' },
+        appArmorProfile: { type: 'Unconfined' },
+      }
+    : { ...restrictedContainer, runAsUser: APP_USER, runAsGroup: APP_USER };
+
+  return {
+    metadata: {
+      ...ownedBy(fn, buildJobName(fn.metadata, release.number), podLabels),
+      annotations: { [LAYERS_ANNOTATION]: layers.join(), [INPUTS_ANNOTATION]: hashOf(plan.tags) },
+    },
+    spec: {
+      backoffLimit: 0,
+      activeDeadlineSeconds: seconds + COLLECTION_SECONDS,
+      template: {
+        metadata: { labels: { ...podLabels, 'sidecar.istio.io/inject': 'false' } },
+        spec: {
+          restartPolicy: 'Never',
+          automountServiceAccountToken: false,
+          enableServiceLinks: false,
+          terminationGracePeriodSeconds: 1,
+          nodeSelector: { ...deploy.nodeSelector, [ARCHITECTURE]: plan.architecture },
+          tolerations: deploy.tolerations,
+          imagePullSecrets: pullSecretsOf(fn.spec),
+          volumes: volumes.map((volume) => ({ ...volume, mountPath: undefined })),
+          containers: [
+            {
+              name: CONTAINER,
+              image,
+              workingDir: '/work',
+              // Kubernetes would read $(...) and $$ in a command as its own.
+              command: jobCommand(seconds, dockerfile ? buildahFlags(step, plan) : []).map((word) =>
+                word.replaceAll('$', '$$$$'),
+              ),
+              env: mergeEnv(proxyVariables(services.settings.proxy), plan.env, own),
+              resources: fitQuotas(services, fn.metadata.namespace, build.resources, BUILD_RESOURCES),
+              securityContext,
+              volumeMounts: volumes.map(({ name, mountPath }) => ({ name, mountPath })),
+            },
+          ],
+        },
+      },
+    },
+  };
+}

@@ -1,0 +1,93 @@
+import ignore from 'ignore';
+import type { FunctionSpec } from '../../crds/function.ts';
+import { runtimeName, type RuntimeName } from '../../crds/source.ts';
+import { detectRuntime, runtimes } from '../runtimes/index.ts';
+import type { Files, Recipe } from '../runtimes/runtime.ts';
+import { lasting, messageOf } from '../support/faults.ts';
+import { inMiB, limits } from '../support/limits.ts';
+import { readFuncYaml, type FuncYaml } from './func-yaml.ts';
+import type { Source } from './source.ts';
+
+/** A source, and how to build it. */
+export interface Project {
+  source: Source;
+  funcYaml?: FuncYaml;
+  recipe: Recipe;
+  /** Whether a file takes part in the build. */
+  includes(path: string): boolean;
+}
+
+function filesOf(source: Source, includes: (path: string) => boolean): Files {
+  const has = (path: string): boolean => source.files.get(path)?.isLink === false && includes(path);
+  return {
+    has,
+    paths: [...source.files.keys()].filter(includes),
+    async text(path) {
+      if (!has(path)) return undefined;
+      if ((source.files.get(path)?.size ?? 0) > limits.manifestSize) {
+        throw lasting(
+          'SourceTooLarge',
+          `${path} is over the limit of ${inMiB(limits.manifestSize)} for a file that Funcflow reads; shorten it`,
+        );
+      }
+      return new TextDecoder().decode(await source.read(path));
+    },
+    bytes: (path) => source.read(path),
+  };
+}
+
+async function funcYamlOf(source: Source, all: Files): Promise<FuncYaml | undefined> {
+  if (!all.has('func.yaml')) return undefined;
+  const oversized = (source.files.get('func.yaml')?.size ?? 0) > limits.manifestSize;
+  // The reader refuses by size, so a huge file need not be fetched to be refused.
+  const bytes = oversized ? Buffer.alloc(limits.manifestSize) : await source.read('func.yaml');
+  try {
+    return readFuncYaml(bytes);
+  } catch (error) {
+    throw lasting('InvalidFuncYaml', messageOf(error));
+  }
+}
+
+function chooseRuntime(spec: FunctionSpec, funcYaml: FuncYaml | undefined, files: Files): RuntimeName {
+  const declared = spec.build.runtime ?? funcYaml?.runtime;
+  const chosen = declared
+    ? (runtimeName.safeParse(declared).data ?? (files.has('Dockerfile') && 'dockerfile'))
+    : detectRuntime(files);
+  if (chosen) return chosen;
+  const cause = declared
+    ? `func.yaml names the runtime "${declared}", which is not built in; add a Dockerfile`
+    : 'the folder has no package.json, index.js, pyproject.toml, requirements.txt, go.mod or Dockerfile; add one, or check source.git.path';
+  throw lasting('UnknownRuntime', `${cause}. The runtimes are ${runtimeName.options.join(', ')}`);
+}
+
+export async function inspect(spec: FunctionSpec, source: Source): Promise<Project> {
+  const all = filesOf(source, () => true);
+  const [funcYaml, ignoreFile, attributes] = await Promise.all([
+    funcYamlOf(source, all),
+    all.text('.funcignore'),
+    all.text('.gitattributes'),
+  ]);
+  const ignored = ignore({ ignorecase: false, allowRelativePaths: true }).add(ignoreFile ?? '');
+  const includes = (path: string): boolean =>
+    !/^\.func(flow)?(\/|$)/.test(path) && !(ignoreFile && ignored.ignores(path));
+  const files = filesOf(source, includes);
+  refuseLargeFileStorage(attributes, files);
+  const format = funcYaml?.format ?? spec.invoke?.format;
+  const recipe = await runtimes[chooseRuntime(spec, funcYaml, files)].recipe(files, format);
+  return { source, funcYaml, recipe, includes };
+}
+
+/** Git LFS leaves pointers in the tree. Shipping those in place of the files would be a silently wrong image. */
+function refuseLargeFileStorage(attributes: string | undefined, files: Files): void {
+  const patterns = [...(attributes ?? '').matchAll(/^([^#\s]\S*)\s.*\bfilter=lfs\b/gm)].map(
+    ([, pattern = '']) => pattern,
+  );
+  const stored = ignore({ ignorecase: false, allowRelativePaths: true }).add(patterns);
+  const pointer = patterns.length > 0 && files.paths.find((path) => stored.ignores(path));
+  if (pointer) {
+    throw lasting(
+      'InvalidSource',
+      `${pointer} is kept in Git LFS, which Funcflow does not fetch; commit the file itself, or list it in .funcignore`,
+    );
+  }
+}

@@ -1,0 +1,22 @@
+import { kinds } from '../../../crds/kinds.ts';
+import { labels, podSelector } from '../../../crds/names.ts';
+import type { Dependent } from '../dependent.ts';
+import { podTemplate } from '../pod.ts';
+
+/** One for the serving release, and one for the release that is being tried. */
+export const deployment: Dependent = {
+  kind: kinds.deployment,
+  essential: true,
+  desired: ({ fn, serving, candidate }) =>
+    [serving, candidate]
+      .flatMap((workload) => (workload?.record.target === 'deployment' ? workload : []))
+      .map((workload) => ({
+        name: workload.name,
+        labels: { [labels.release]: String(workload.number) },
+        spec: {
+          replicas: workload.replicas,
+          selector: { matchLabels: podSelector(fn.metadata, workload.number) },
+          template: podTemplate(fn, workload),
+        },
+      })),
+};

@@ -1,0 +1,66 @@
+import { createWriteStream } from 'node:fs';
+import { join } from 'node:path';
+import { pipeline } from 'node:stream/promises';
+import { APP_USER, projectFiles, tarOf } from '../build/archive.ts';
+import { targetOf, type Target } from '../build/plan.ts';
+import { FORMAT_LABEL, onlyPort, PROBES_LABEL, runsAsNonRoot } from '../deploy/artifact.ts';
+import { saveRecord } from '../deploy/record.ts';
+import type { Services } from '../services.ts';
+import type { Step } from '../step.ts';
+import { hashOf } from '../support/hash.ts';
+import { withScratch } from '../support/scratch.ts';
+import { sign } from './sign.ts';
+
+/** crane reads a `key=value` flag that holds a second `=` as CSV, and any other as it stands. */
+function labelFlag([key, value]: [string, string]): string {
+  return value.includes('=') ? `--label="${key}=${value.replaceAll('"', '""')}"` : `--label=${key}=${value}`;
+}
+
+function imageLabels({ fn, release }: Step, { project: { recipe, funcYaml } }: Target): [string, string][] {
+  const all = {
+    'org.opencontainers.image.source': fn.spec.source?.git?.url,
+    'org.opencontainers.image.revision': release.commit,
+    // These let another Function run the image as `spec.image`, and probe and call it in the same way.
+    [FORMAT_LABEL]: funcYaml?.format ?? recipe.format,
+    [PROBES_LABEL]: recipe.probes && 'knative',
+  };
+  return Object.entries(all).filter((entry): entry is [string, string] => Boolean(entry[1]));
+}
+
+/** Finishes the image: the source layer, unless a Job compiled it, and the settings. No user's code runs. */
+export async function push(services: Services, step: Step): Promise<void> {
+  const { registry, settings } = services;
+  const { release, findings, signal } = step;
+  const target = await targetOf(services, step);
+  const { project, keychain, repository, architecture } = target;
+  const { recipe, funcYaml, source } = project;
+  const built = release.built ?? '';
+  const flags = imageLabels(step, target).map(labelFlag);
+  const config = recipe.dockerfile ? await registry.config(keychain, built, architecture) : undefined;
+  if (!config || !runsAsNonRoot(config)) flags.push(`--user=${APP_USER}:${APP_USER}`);
+  if (recipe.entrypoint) flags.push(`--entrypoint=${recipe.entrypoint}`, '--workdir=/app');
+
+  // A tag keeps the registry's garbage collection away from an image that a rollback may need.
+  const tag = `${repository}:${(release.commit ?? 'inline').slice(0, 12)}-${hashOf([built, source.tree, recipe.generated]).slice(0, 8)}`;
+  const image = await withScratch(settings.workDir, async (dir) => {
+    if (!recipe.compile) {
+      const layer = join(dir, 'source.tar');
+      await pipeline(tarOf([projectFiles('app/', project, recipe.omit)], true), createWriteStream(layer), { signal });
+      flags.push(`--append=${layer}`);
+    }
+    return registry.derive(keychain, built, tag, flags, signal);
+  });
+  await sign(services, step, keychain, image);
+
+  const probes = { ...recipe.probes, ...funcYaml?.settings.probes };
+  const record = await saveRecord(services, step, {
+    image,
+    architecture,
+    nonRoot: true,
+    format: funcYaml?.format ?? recipe.format,
+    replicas: funcYaml?.replicas,
+    autoscale: funcYaml?.autoscale,
+    settings: { ...funcYaml?.settings, probes, port: config && onlyPort(config) },
+  });
+  findings.image = record.artifact.image;
+}

@@ -1,0 +1,110 @@
+// Serves a Knative Go function. load.go names the function, and adapter.go fits its format to HTTP.
+package main
+
+import (
+	"context"
+	"fmt"
+	"log"
+	"net"
+	"net/http"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// A kept-alive connection stays with its pod after the Service has moved on. Ending each one in good order once
+// it is this old moves busy clients to the new pods while the old ones still serve.
+const maxConnectionAge = 2 * time.Second
+
+type openedAt struct{}
+
+type check func(context.Context) (bool, error)
+
+func report(healthy check, w http.ResponseWriter, r *http.Request) {
+	if healthy != nil {
+		if ok, err := healthy(r.Context()); !ok || err != nil {
+			http.Error(w, fmt.Sprint("not healthy: ", err), http.StatusServiceUnavailable)
+			return
+		}
+	}
+	fmt.Fprintln(w, "OK")
+}
+
+func address() string {
+	if listen := os.Getenv("LISTEN_ADDRESS"); listen != "" {
+		return listen
+	}
+	if port := os.Getenv("PORT"); port != "" {
+		return ":" + port
+	}
+	return ":8080"
+}
+
+func environment() map[string]string {
+	variables := map[string]string{}
+	for _, pair := range os.Environ() {
+		name, value, _ := strings.Cut(pair, "=")
+		variables[name] = value
+	}
+	return variables
+}
+
+func main() {
+	running, _ := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT)
+	instance, handle := load()
+	handler := adapt(handle)
+	var ready, alive check
+	if f, ok := instance.(interface{ Ready(context.Context) (bool, error) }); ok {
+		ready = f.Ready
+	}
+	if f, ok := instance.(interface{ Alive(context.Context) (bool, error) }); ok {
+		alive = f.Alive
+	}
+	if f, ok := instance.(interface {
+		Start(context.Context, map[string]string) error
+	}); ok {
+		// Start may run for as long as the function does.
+		go func() {
+			if err := f.Start(running, environment()); err != nil && running.Err() == nil {
+				log.Fatal(err)
+			}
+		}()
+	}
+
+	server := &http.Server{
+		Addr: address(),
+		ConnContext: func(ctx context.Context, _ net.Conn) context.Context {
+			return context.WithValue(ctx, openedAt{}, time.Now())
+		},
+		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if time.Since(r.Context().Value(openedAt{}).(time.Time)) > maxConnectionAge {
+				w.Header().Set("Connection", "close")
+			}
+			switch r.URL.Path {
+			case "/health/readiness":
+				report(ready, w, r)
+			case "/health/liveness":
+				report(alive, w, r)
+			default:
+				handler.ServeHTTP(w, r)
+			}
+		}),
+	}
+	go func() {
+		if err := server.ListenAndServe(); err != http.ErrServerClosed {
+			log.Fatal(err)
+		}
+	}()
+
+	<-running.Done()
+	if err := server.Shutdown(context.Background()); err != nil {
+		log.Print(err)
+	}
+	if f, ok := instance.(interface{ Stop(context.Context) error }); ok {
+		if err := f.Stop(context.Background()); err != nil {
+			log.Fatal(err)
+		}
+	}
+}

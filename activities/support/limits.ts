@@ -1,0 +1,24 @@
+const MiB = 1024 * 1024;
+
+/** Sizes are in bytes. docs/limits.md states each of these. */
+export const limits = {
+  /** One fetch from a repository, as git packs it. */
+  repositorySize: 2048 * MiB,
+  sourceSize: 1024 * MiB,
+  sourceFiles: 100_000,
+  submodules: 50,
+  inlineSize: MiB / 2,
+  /** A file that the operator itself parses, such as package.json. */
+  manifestSize: MiB,
+  /** One layer that a build Job hands over, before compression. */
+  layerSize: 4096 * MiB,
+  buildLog: MiB / 4,
+  /** How much of an answer is read and searched. */
+  answerRead: MiB,
+  invocationAnswerKept: 32 * 1024,
+  gateAnswerKept: 4 * 1024,
+} as const;
+
+export function inMiB(bytes: number): string {
+  return `${Number((bytes / MiB).toFixed(1))} MiB`;
+}

@@ -1,0 +1,72 @@
+import { readFileSync } from 'node:fs';
+import { fileURLToPath } from 'node:url';
+import { Client, Connection } from '@temporalio/client';
+import {
+  DefaultLogger,
+  makeTelemetryFilterString,
+  NativeConnection,
+  Runtime,
+  Worker,
+  type LogEntry,
+} from '@temporalio/worker';
+import type { Logger } from 'pino';
+import type { Activities } from '../../activities/index.ts';
+import { messageOf } from '../../activities/support/faults.ts';
+import type { Config } from './config.ts';
+
+function connectionOptions(
+  config: Config,
+): Parameters<typeof NativeConnection.connect>[0] & Parameters<typeof Connection.lazy>[0] {
+  const [ca, crt, key] = [
+    config.TEMPORAL_TLS_SERVER_CA_CERT_PATH,
+    config.TEMPORAL_TLS_CLIENT_CERT_PATH,
+    config.TEMPORAL_TLS_CLIENT_KEY_PATH,
+  ].map((path) => (path ? readFileSync(path) : undefined));
+  const tls = {
+    serverNameOverride: config.TEMPORAL_TLS_SERVER_NAME,
+    serverRootCACertificate: ca,
+    clientCertPair: crt && key && { crt, key },
+  };
+  return { address: config.TEMPORAL_ADDRESS, apiKey: config.TEMPORAL_API_KEY?.trim(), tls: config.TEMPORAL_TLS && tls };
+}
+
+export function createClient(config: Config): Client {
+  // gRPC's own backoff grows to two minutes, long after Temporal is back.
+  const channelArgs = { 'grpc.initial_reconnect_backoff_ms': 200, 'grpc.max_reconnect_backoff_ms': 2000 };
+  return new Client({
+    connection: Connection.lazy({ ...connectionOptions(config), channelArgs }),
+    namespace: config.TEMPORAL_NAMESPACE,
+  });
+}
+
+/** Sends the SDK's logs to pino, serves its metrics, and leaves signals to the operator's own shutdown. */
+export function installRuntime(config: Config, log: Logger): void {
+  const forward = ({ level, message, meta = {} }: LogEntry): void => {
+    const { workflowId, activityType, error } = meta as Record<string, unknown>;
+    log[level === 'ERROR' ? 'error' : 'warn']({ workflowId, activityType, error: error && messageOf(error) }, message);
+  };
+  Runtime.install({
+    logger: new DefaultLogger('WARN', forward),
+    shutdownSignals: [],
+    telemetryOptions: {
+      logging: { filter: makeTelemetryFilterString({ core: 'ERROR' }), forward: {} },
+      metrics: { prometheus: { bindAddress: `0.0.0.0:${config.FUNCFLOW_SDK_METRICS_PORT}` } },
+    },
+  });
+}
+
+export async function createWorker(config: Config, taskQueue: string, activities: Activities): Promise<Worker> {
+  return Worker.create({
+    connection: await NativeConnection.connect(connectionOptions(config)),
+    namespace: config.TEMPORAL_NAMESPACE,
+    taskQueue,
+    activities,
+    workflowBundle: { codePath: fileURLToPath(new URL('workflows.js', import.meta.url)) },
+    // Steps mostly wait. Builds have a bound of their own, so a queue of them holds up nothing else.
+    maxConcurrentActivityTaskExecutions: 5000,
+    maxConcurrentWorkflowTaskExecutions: 20,
+    maxCachedWorkflows: 200,
+    maxHeartbeatThrottleInterval: '3 seconds',
+    stickyQueueScheduleToStartTimeout: '3 seconds',
+  });
+}

@@ -1,0 +1,60 @@
+import type { Cluster } from '../../activities/clients/cluster.ts';
+import { milliseconds } from '../../crds/duration.ts';
+import { kinds, type Ref } from '../../crds/kinds.ts';
+import { keyOf, refOf } from '../../crds/names.ts';
+import { KeyedQueue } from './keyed-queue.ts';
+import type { Workflows } from './workflows.ts';
+
+/** Starts a workflow for each unfinished Invocation, cancels it on deletion, and removes finished ones in time. */
+export class InvocationStarter {
+  readonly queue: KeyedQueue;
+  readonly #cluster: Cluster;
+  readonly #workflows: Workflows;
+  /** The uid that each name's workflow was started for. */
+  readonly #started = new Map<string, string>();
+  readonly #abandoned = new Set<string>();
+
+  constructor(cluster: Cluster, workflows: Workflows, onError: (key: string, error: unknown) => void) {
+    this.#cluster = cluster;
+    this.#workflows = workflows;
+    this.queue = new KeyedQueue(8, (key) => this.#look(key), onError);
+  }
+
+  start(): void {
+    this.#cluster.invocations.on('change', ({ metadata, status }, deleted) => {
+      if (deleted && !status.finishedAt) this.#abandoned.add(keyOf(metadata));
+      this.queue.add(keyOf(metadata));
+    });
+    for (const { metadata } of this.#cluster.invocations.all()) this.queue.add(keyOf(metadata));
+  }
+
+  /** For a name whose workflow is missing, or is open without an Invocation. */
+  force(ref: Ref): void {
+    this.#started.delete(keyOf(ref));
+    if (!this.#cluster.invocations.get(ref)) this.#abandoned.add(keyOf(ref));
+    this.queue.add(keyOf(ref));
+  }
+
+  async expire(): Promise<void> {
+    for (const { metadata, spec, status } of this.#cluster.invocations.all()) {
+      const ttl = milliseconds(spec.ttl);
+      if (ttl > 0 && Date.parse(status.finishedAt ?? '') + ttl < Date.now())
+        await this.#cluster.kube.delete(kinds.invocation, metadata);
+    }
+  }
+
+  async #look(key: string): Promise<void> {
+    // Another replica may already have started the workflow of a successor with the same name.
+    if (this.#abandoned.has(key) && !(await this.#cluster.kube.get(kinds.invocation, refOf(key)))) {
+      await this.#workflows.cancelInvocation(refOf(key));
+    }
+    this.#abandoned.delete(key);
+    const invocation = this.#cluster.invocations.get(refOf(key));
+    if (!invocation || invocation.status.finishedAt) return void this.#started.delete(key);
+    if (this.#started.get(key) === invocation.metadata.uid) return;
+    const started = await this.#workflows.startInvocation(invocation);
+    if (started || invocation.status.workflowId) this.#started.set(key, invocation.metadata.uid);
+    // The open workflow may be that of a deleted namesake, which ends in a moment.
+    else setTimeout(() => this.queue.add(key), 500).unref();
+  }
+}
