@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
-import { pack, type Headers } from 'tar-stream';
+import { pack, type Header } from 'tar-stream';
 import type { Project } from '../clone/project.ts';
 import type { Visitor } from '../clone/source.ts';
 
@@ -42,7 +42,7 @@ export function tarOf(contents: Contents[], withFolders: boolean): Readable {
   const tar = pack();
   const folders = new Set(['.']);
   const common = { mtime: new Date(0), uid: APP_USER, gid: APP_USER };
-  const add = (header: Headers, content: Buffer | string = ''): Promise<void> =>
+  const add = (header: Partial<Header> & { name: string }, content: Buffer | string = ''): Promise<void> =>
     new Promise((resolve, reject) =>
       tar.entry({ ...common, ...header }, content, (error) => (error ? reject(error) : resolve())),
     );

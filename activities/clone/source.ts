@@ -1,4 +1,4 @@
-import type { Readable } from 'node:stream';
+
 import { posix } from 'node:path';
 import { lasting } from '../support/faults.ts';
 import { hashOf } from '../support/hash.ts';
@@ -16,7 +16,7 @@ export interface Entry {
   size: number;
   executable?: boolean;
   linkTarget?: string;
-  content: Readable | Buffer;
+  content: AsyncIterable<unknown> | Buffer;
 }
 
 export type Visitor = (entry: Entry) => Promise<void>;

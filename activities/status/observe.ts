@@ -63,7 +63,7 @@ export async function observationOf(
     records: cluster
       .storeOf(records)
       .of(metadata)
-      .flatMap((record) => (record.data && isOwnedBy(record, fn) && releaseOf(record)) || []),
+      .flatMap((record) => (record.data !== undefined && isOwnedBy(record, fn) && releaseOf(record)) || []),
     health: Object.fromEntries(workloads.map((workload) => [workload.number, healthOf(cluster, fn, workload)])),
     externalUrl: route && `${route.tlsSecretName ? 'https' : 'http'}://${route.host}${route.path}`,
     drifted: drift.length > 0,
