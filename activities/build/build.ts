@@ -8,14 +8,13 @@ import { isOwnedBy, nameTaken, ownedBy, refusal } from '../deploy/ownership.ts';
 import { podInputs, specInputs } from '../clients/inputs.ts';
 import type { Services } from '../services.ts';
 import type { Step } from '../step.ts';
-import { isLasting, lasting } from '../support/faults.ts';
+import { isLasting } from '../support/faults.ts';
 import { hashOf } from '../support/hash.ts';
 import { withScratch } from '../support/scratch.ts';
-import { lastLines } from '../support/text.ts';
 import { Builder, isOver, lostPod } from './builder.ts';
+import { buildFailure } from './failure.ts';
 import { buildJob, CONTAINER, INPUTS_ANNOTATION, LAYERS_ANNOTATION } from './job.ts';
 import { planBuild, type BuildPlan, type LayerName } from './plan.ts';
-import { TIMED_OUT } from './script.ts';
 
 type Images = Partial<Record<LayerName, string>>;
 
@@ -97,10 +96,7 @@ async function checkExit(
   await cluster.kube
     .create(kinds.controllerRevision, { metadata, revision: release.number, data: { log } })
     .catch(tolerate(409));
-  if (code === 0) return;
-  const cause = code === TIMED_OUT ? `ran past build.timeout (${fn.spec.build.timeout})` : `exited with code ${code}`;
-  const whole = `see all of its log with: funcflow logs --build ${fn.metadata.name}`;
-  throw lasting(code === TIMED_OUT ? 'BuildTimeout' : 'BuildFailed', `the build ${cause}; ${whole}\n${lastLines(log)}`);
+  if (code !== 0) throw buildFailure(fn, code, log, plan.project.recipe.dockerfile);
 }
 
 /** Pushes each layer onto the image below it, while the build goes on with the next. */

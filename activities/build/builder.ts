@@ -14,7 +14,7 @@ import type { Services } from '../services.ts';
 import type { Step } from '../step.ts';
 import { lasting, passing } from '../support/faults.ts';
 import { inMiB, limits } from '../support/limits.ts';
-import { projectFiles, tarOf, textFiles } from './archive.ts';
+import { projectFiles, tarOf, textFiles, type Contents } from './archive.ts';
 import { CONTAINER } from './job.ts';
 import type { BuildPlan, LayerName } from './plan.ts';
 import { AWAIT_EXIT, buildScript, collect, FEED, IS_FED } from './script.ts';
@@ -75,8 +75,11 @@ export class Builder {
   async feed({ project }: BuildPlan, layers: LayerName[]): Promise<void> {
     const { caFile, insecureRegistries } = this.#services.settings;
     const manifests = layers.includes('deps') ? project.recipe.dependencies?.manifests : undefined;
-    const originals: Record<string, Buffer> = {};
-    for (const path of manifests?.paths ?? []) originals[path] = await project.source.read(path);
+    // One at a time, since a committed package cache can be most of the source.
+    const originals: Contents = async (visit) => {
+      for (const path of manifests?.paths ?? [])
+        await textFiles('work/deps/app/', { [path]: await project.source.read(path) })(visit);
+    };
     const registries = insecureRegistries.map(
       (host) => `[[registry]]\nlocation = ${JSON.stringify(host)}\ninsecure = true`,
     );
@@ -86,7 +89,8 @@ export class Builder {
         'registries.conf': ['unqualified-search-registries = ["docker.io"]', ...registries].join('\n'),
         ...(caFile && { 'ca.crt': await readFile(caFile) }),
       }),
-      textFiles('work/deps/app/', { ...originals, ...manifests?.generated }),
+      originals,
+      textFiles('work/deps/app/', manifests?.generated ?? {}),
       ...(layers.includes('app')
         ? [projectFiles('app/', project, project.recipe.dockerfile ? undefined : /^node_modules\//)]
         : []),

@@ -71,6 +71,8 @@ export function buildJob(
   const volumes = [
     { name: 'work', mountPath: '/work', emptyDir: {} },
     { name: 'home', mountPath: '/home/build', emptyDir: {} },
+    // Buildah's own image declares a volume here, and overlay storage cannot lie on a container's overlay root.
+    dockerfile && { name: 'containers', mountPath: '/home/build/.local/share/containers', emptyDir: {} },
     // A cache image brings its own /app, with the dependencies in it.
     image === plan.builder && { name: 'app', mountPath: '/app', emptyDir: {} },
     build.packagesSecretRef && {
