@@ -17,7 +17,7 @@ import { inMiB, limits } from '../support/limits.ts';
 import { projectFiles, tarOf, textFiles, type Contents } from './archive.ts';
 import { CONTAINER } from './job.ts';
 import type { BuildPlan, LayerName } from './plan.ts';
-import { AWAIT_EXIT, buildScript, collect, FEED, IS_FED } from './script.ts';
+import { AWAIT_EXIT, awaitLayer, buildScript, collect, FEED, IS_FED } from './script.ts';
 
 /** The operator's side of one build Job's pod. Each call can be made again by another worker. */
 export class Builder {
@@ -100,29 +100,36 @@ export class Builder {
 
   /** Saves a layer as soon as the build has made it, compressing it on the way. */
   async download(layer: LayerName, file: string, compress: boolean): Promise<void> {
-    let size = 0;
-    const bounded = new Transform({
+    const size = await this.#number(awaitLayer(layer));
+    if (size > limits.layerSize)
+      throw lasting('ImageTooLarge', `the build made a layer over the limit of ${inMiB(limits.layerSize)}; ship less`);
+    const input = new PassThrough();
+    const broken = (): Error => passing('LayerIncomplete', `the layer "${layer}" did not arrive as the build made it`);
+    let left = size;
+    const counted = new Transform({
       transform(chunk: Buffer, _encoding, done) {
-        const tooLarge = (size += chunk.length) > limits.layerSize;
-        done(
-          tooLarge
-            ? lasting('ImageTooLarge', `the build made a layer over the limit of ${inMiB(limits.layerSize)}; ship less`)
-            : null,
-          chunk,
-        );
+        left -= chunk.length;
+        if (left === 0) input.end();
+        done(left >= 0 ? null : broken(), chunk);
       },
+      flush: (done) => done(left === 0 ? null : broken()),
     });
     const packed = compress ? createGzip({ level: 1, chunkSize: 1 << 20 }) : new PassThrough();
     await Promise.all([
-      pipeline(bounded, packed, createWriteStream(file)),
-      this.#run(collect(layer), { output: bounded }),
+      pipeline(counted, packed, createWriteStream(file)),
+      this.#run(collect(layer), { input: () => input, output: counted }),
     ]);
   }
 
-  async exitCode(): Promise<number> {
+  exitCode(): Promise<number> {
+    return this.#number(AWAIT_EXIT);
+  }
+
+  async #number(command: string[]): Promise<number> {
     const output = new PassThrough();
-    await this.#run(AWAIT_EXIT, { output });
-    return Number(await text(output));
+    const [printed] = await Promise.all([text(output), this.#run(command, { output })]);
+    if (!/^\d+\n$/.test(printed)) throw passing('BuildUnreadable', "the build's pod did not answer in full");
+    return Number(printed);
   }
 
   #run(command: string[], streams?: { input?: () => Readable; output?: Writable }): Promise<void> {

@@ -46,7 +46,10 @@ function buildahFlags({ fn, release }: Step, { repository, keychain, env }: Buil
   const mayCache = Boolean(fn.spec.build.secretRef) || !keychain.loginFor(repository);
   const cache = `${repository}/cache`;
   return [
-    ...env.map(({ name }) => `--build-arg=${name}`),
+    // The image's history would keep a build argument.
+    ...env.map(({ name, valueFrom }) =>
+      valueFrom?.secretKeyRef ? `--secret=id=${name},env=${name}` : `--build-arg=${name}`,
+    ),
     ...(mayCache ? [`--cache-from=${cache}`, `--cache-to=${cache}`] : []),
     ...(release.rebuild ? ['--no-cache'] : []),
   ];

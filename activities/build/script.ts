@@ -23,10 +23,15 @@ export const IS_FED = ['test', '-e', '/work/fed'];
 export const FEED = ['sh', '-c', 'tar -xzm -C / && touch /work/fed'];
 export const AWAIT_EXIT = ['sh', '-c', 'until [ -e /work/exit ]; do sleep 0.05; done; cat /work/exit'];
 
-/** Prints a layer as soon as it is there, and fails if the build ends without it. */
-export function collect(layer: LayerName): string[] {
+/** Prints a layer's size as soon as it is there, and fails if the build ends without it. */
+export function awaitLayer(layer: LayerName): string[] {
   const file = `/work/out/${layer}.tar`;
-  return ['sh', '-c', `until [ -e ${file} ] || [ -e /work/exit ]; do sleep 0.05; done; cat ${file}`];
+  return ['sh', '-c', `until [ -e ${file} ] || [ -e /work/exit ]; do sleep 0.05; done; stat -c %s ${file}`];
+}
+
+/** Prints a layer, and lives until its input ends: containerd drops what is still unread soon after a command exits. */
+export function collect(layer: LayerName): string[] {
+  return ['cat', `/work/out/${layer}.tar`, '-'];
 }
 
 const PRELUDE = `export CI=true SOURCE_DATE_EPOCH=315532800 PIP_DISABLE_PIP_VERSION_CHECK=1
