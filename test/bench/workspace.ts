@@ -1,0 +1,98 @@
+import { randomBytes } from 'node:crypto';
+import { EventEmitter, once } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { KubeConfig, makeInformer } from '@kubernetes/client-node';
+import { api, collectionPath, resourceOf, type KubeObject } from '../support/api.ts';
+import { eventually } from '../support/eventually.ts';
+import { Namespace } from '../support/namespace.ts';
+import { sandbox } from '../support/sandbox.ts';
+
+export const PATIENCE = 15 * 60_000;
+/** kube-proxy writes its rules at most once a second, so a run that starts sooner would pay for the last one. */
+const QUIET_MILLISECONDS = 1000;
+const KINDS = ['Function', 'Invocation', 'Deployment', 'Service', 'Job', 'Pod'] as const;
+type Kind = (typeof KINDS)[number];
+
+const kubeconfig = new KubeConfig();
+kubeconfig.loadFromFile(sandbox.kubeconfig);
+
+/** A namespace and a watched copy of its objects, so that waiting costs the cluster no requests. */
+export class Workspace {
+  readonly ns: Namespace;
+  readonly #objects = new Map(KINDS.map((kind) => [kind, new Map<string, KubeObject>()]));
+  readonly #changes = new EventEmitter();
+  readonly #stops: (() => Promise<void>)[] = [];
+
+  constructor(ns: Namespace) {
+    this.ns = ns;
+  }
+
+  get(kind: Kind, name: string): KubeObject | undefined {
+    return this.#objects.get(kind)?.get(name);
+  }
+
+  all(kind: Kind): KubeObject[] {
+    return [...this.#objects.get(kind)!.values()];
+  }
+
+  /** Resolves with the check's first truthy result, on the change that brings it. */
+  async until<T>(check: () => T, timeout = PATIENCE): Promise<NonNullable<T>> {
+    const signal = AbortSignal.timeout(timeout);
+    for (;;) {
+      const result = check();
+      if (result) return result;
+      await once(this.#changes, 'change', { signal }).catch((cause) => {
+        throw new Error(`Still waiting after ${timeout} ms for ${check}`, { cause });
+      });
+    }
+  }
+
+  /** Waits until builds have gone and old pods have drained, so that the next run has the machine to itself. */
+  async settle(): Promise<void> {
+    const wanted = () => this.all('Deployment').reduce((sum, { spec }) => sum + spec.replicas, 0);
+    const isOnlyOne = ({ metadata }: KubeObject, index: number, all: KubeObject[]) =>
+      all.findIndex((other) => ownerOf(other.metadata) === ownerOf(metadata)) === index;
+    await this.until(() => this.all('Deployment').every(isOnlyOne) && this.all('Pod').length === wanted(), 120_000);
+    await sleep(QUIET_MILLISECONDS);
+  }
+
+  async watch(): Promise<void> {
+    for (const [kind, objects] of this.#objects) {
+      const path = collectionPath(await resourceOf(kind), this.ns.name);
+      const informer = makeInformer<any>(kubeconfig, path, () => api('GET', path));
+      for (const verb of ['add', 'update', 'delete'] as const) {
+        informer.on(verb, (object) => {
+          if (verb === 'delete') objects.delete(object.metadata.name);
+          else objects.set(object.metadata.name, object);
+          this.#changes.emit('change');
+        });
+      }
+      let stopped = false;
+      informer.on('error', () => setTimeout(() => stopped || informer.start(), 100));
+      this.#stops.push(() => ((stopped = true), informer.stop()));
+      await informer.start();
+    }
+  }
+
+  async remove(): Promise<void> {
+    await this.ns.remove();
+    await this.until(() => KINDS.every((kind) => this.all(kind).length === 0));
+    await Promise.all(this.#stops.map((stop) => stop()));
+    await eventually(async () => (await this.ns.list('ControllerRevision')).length === 0, { interval: 500 });
+  }
+}
+
+/** A Function has two Deployments until its old release is pruned. */
+function ownerOf(metadata: KubeObject): string {
+  return metadata.ownerReferences?.[0].uid ?? metadata.uid;
+}
+
+export async function withWorkspace<T>(use: (space: Workspace) => Promise<T>): Promise<T> {
+  const space = new Workspace(await Namespace.create(`bench-${randomBytes(4).toString('hex')}`));
+  try {
+    await space.watch();
+    return await use(space);
+  } finally {
+    await space.remove();
+  }
+}
