@@ -27,7 +27,7 @@ export function normalHost(host: string): string {
 /** Reads an image name by Docker's rules: the first part is a host only if it looks like one. */
 export function parseImageName(name: string): ImageName {
   const [first = '', ...rest] = name.split('/');
-  const hasHost = rest.length > 0 && (/[.:A-Z]/.test(first) || first === 'localhost');
+  const hasHost = rest.length > 0 && (/[.:]/.test(first) || first === 'localhost');
   const written = hasHost ? first.toLowerCase() : 'docker.io';
   const host = normalHost(written) === 'docker.io' ? 'docker.io' : written;
   const [, path, tag, digest] = PATH_TAG_DIGEST.exec(hasHost ? rest.join('/') : name) ?? [];

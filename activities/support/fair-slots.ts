@@ -1,8 +1,13 @@
-/** Bounds work in all. A freed slot goes to the waiting tenant that holds the fewest, so none can starve another. */
+/**
+ * Bounds work in all. A freed slot goes to the waiting tenant that holds the fewest, and among those to the one whose
+ * last turn is longest ago, so none can starve another.
+ */
 export class FairSlots {
   readonly #capacity: number;
   readonly #holders: string[] = [];
   readonly #waiting: { tenant: string; admit: () => void }[] = [];
+  /** Tenants in the order of their last turns, for as long as anyone waits. */
+  readonly #turns = new Set<string>();
 
   constructor(capacity: number) {
     this.#capacity = capacity;
@@ -15,14 +20,20 @@ export class FairSlots {
   /** `started` is for work that is already under way: it is counted, and does not wait. */
   async run<T>(tenant: string, signal: AbortSignal, work: () => Promise<T>, started = false): Promise<T> {
     signal.throwIfAborted();
-    if (started || this.#holders.length < this.#capacity) this.#holders.push(tenant);
+    if (started || this.#holders.length < this.#capacity) this.#hold(tenant);
     else await this.#queue(tenant, signal);
     try {
       return await work();
     } finally {
       this.#holders.splice(this.#holders.indexOf(tenant), 1);
-      this.#admitNext(tenant);
+      this.#admitNext();
     }
+  }
+
+  #hold(tenant: string): void {
+    this.#holders.push(tenant);
+    this.#turns.delete(tenant);
+    this.#turns.add(tenant);
   }
 
   #queue(tenant: string, signal: AbortSignal): Promise<void> {
@@ -37,7 +48,7 @@ export class FairSlots {
       };
       const admit = (): void => {
         leave();
-        this.#holders.push(tenant);
+        this.#hold(tenant);
         resolve();
       };
       const entry = { tenant, admit };
@@ -46,10 +57,14 @@ export class FairSlots {
     });
   }
 
-  #admitNext(justServed: string): void {
+  #admitNext(): void {
+    if (this.#waiting.length === 0) this.#turns.clear();
     if (this.#holders.length >= this.#capacity) return;
-    const load = ({ tenant }: { tenant: string }): number =>
-      this.#holders.filter((holder) => holder === tenant).length + (tenant === justServed ? 0.5 : 0);
-    this.#waiting.toSorted((a, b) => load(a) - load(b))[0]?.admit();
+    const turns = [...this.#turns];
+    const held = (tenant: string): number => this.#holders.filter((holder) => holder === tenant).length;
+    const [next] = this.#waiting.toSorted(
+      ({ tenant: a }, { tenant: b }) => held(a) - held(b) || turns.indexOf(a) - turns.indexOf(b),
+    );
+    next?.admit();
   }
 }

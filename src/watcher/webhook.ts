@@ -36,7 +36,7 @@ export function repositoryUrls(headers: IncomingHttpHeaders, body: Buffer): stri
 export function serveWebhook(port: number, secret: string | undefined, onPush: (urls: string[]) => number): Server {
   async function answer(request: IncomingMessage): Promise<[number, string]> {
     if (request.method !== 'POST' || request.url !== '/webhook') return [404, 'POST push events to /webhook'];
-    if (!secret) return [403, "the webhook is off; set the chart's webhook.secret"];
+    if (!secret?.trim()) return [403, "the webhook is off; set the chart's webhook.secret"];
     if (!(Number(request.headers['content-length']) <= MAX_BYTES))
       return [413, 'send a Content-Length of at most 25 MiB'];
     const body = await buffer(request);
