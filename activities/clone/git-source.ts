@@ -93,13 +93,19 @@ export async function gitSource(git: Git, remote: Remote, commit: string, path: 
     if (parts.push(part) > limits.submodules + 1) throw tooLarge(`${limits.submodules} submodules`);
     const listing = await git
       .open(partRemote)
-      .read(['ls-tree', '-r', '-l', '-z', part.tree])
+      // With folders listed too, a few trees that name each other a billion times fill the buffer and are refused.
+      .read(['ls-tree', '-r', '-t', '-l', '-z', part.tree])
       .catch((error: { isMaxBuffer?: boolean }) => {
         throw error.isMaxBuffer ? tooLarge(`${limits.sourceFiles} files`) : (error as Error);
       });
     for (const [, mode, id = '', bytes, name = ''] of listing
       .toString()
       .matchAll(/(\d+) \w+ (\w+) +(\S+)\t([^\0]+)\0/g)) {
+      if (mode === '040000') continue;
+      // Git streams the files that are left out below too, so they count.
+      if (mode !== '160000' && (size += Number(bytes)) > limits.sourceSize) throw tooLarge(inMiB(limits.sourceSize));
+      if (mode === '120000' && Number(bytes) > limits.linkTarget)
+        throw lasting('InvalidSource', `a link's target is over ${limits.linkTarget} bytes long; remove the link`);
       if (!isSafePath(name)) continue;
       if (mode === '160000') {
         const url = await submoduleUrl(git, part, folder + name);
@@ -108,7 +114,6 @@ export async function gitSource(git: Git, remote: Remote, commit: string, path: 
       }
       files.set(prefix + name, { id, size: Number(bytes), isLink: mode === '120000', part });
       if (files.size > limits.sourceFiles) throw tooLarge(`${limits.sourceFiles} files`);
-      if ((size += Number(bytes)) > limits.sourceSize) throw tooLarge(inMiB(limits.sourceSize));
     }
     return part;
   }
@@ -125,7 +130,10 @@ export async function gitSource(git: Git, remote: Remote, commit: string, path: 
     files,
     async read(name) {
       const file = files.get(name);
-      return file ? (await reopen(file.part)).read(['cat-file', 'blob', file.id]) : Buffer.alloc(0);
+      if (!file) return Buffer.alloc(0);
+      if (file.size > limits.lockFileSize)
+        throw lasting('SourceTooLarge', `${name} is over the limit of ${inMiB(limits.lockFileSize)}; shorten it`);
+      return (await reopen(file.part)).read(['cat-file', 'blob', file.id], limits.lockFileSize);
     },
     async walk(visit) {
       for (const part of parts)

@@ -3,6 +3,7 @@ import type { FunctionSpec } from '../../crds/function.ts';
 import { runtimeName, type RuntimeName } from '../../crds/source.ts';
 import { detectRuntime, runtimes } from '../runtimes/index.ts';
 import type { Files, Recipe } from '../runtimes/runtime.ts';
+import { withinDeadline } from '../support/deadline.ts';
 import { lasting, messageOf } from '../support/faults.ts';
 import { inMiB, limits } from '../support/limits.ts';
 import { readFuncYaml, type FuncYaml } from './func-yaml.ts';
@@ -42,10 +43,12 @@ async function funcYamlOf(source: Source, all: Files): Promise<FuncYaml | undefi
   // The reader refuses by size, so a huge file need not be fetched to be refused.
   const bytes = oversized ? Buffer.alloc(limits.manifestSize) : await source.read('func.yaml');
   try {
-    return readFuncYaml(bytes);
+    const funcYaml = withinDeadline(() => readFuncYaml(bytes));
+    if (funcYaml) return funcYaml;
   } catch (error) {
     throw lasting('InvalidFuncYaml', messageOf(error));
   }
+  throw lasting('InvalidFuncYaml', 'func.yaml takes too long to read; give it fewer keys');
 }
 
 function chooseRuntime(spec: FunctionSpec, funcYaml: FuncYaml | undefined, files: Files): RuntimeName {
@@ -60,6 +63,17 @@ function chooseRuntime(spec: FunctionSpec, funcYaml: FuncYaml | undefined, files
   throw lasting('UnknownRuntime', `${cause}. The runtimes are ${runtimeName.options.join(', ')}`);
 }
 
+/** The paths that a file's patterns, in .gitignore's syntax, select. */
+function matching(file: string, patterns: string, paths: string[]): string[] {
+  if (!patterns) return [];
+  const found = withinDeadline(() => {
+    const rules = ignore({ ignorecase: false, allowRelativePaths: true }).add(patterns);
+    return paths.filter((path) => rules.ignores(path));
+  });
+  if (!found) throw lasting('SourceTooLarge', `${file} takes too long to match; give it fewer patterns`);
+  return found;
+}
+
 export async function inspect(spec: FunctionSpec, source: Source): Promise<Project> {
   const all = filesOf(source, () => true);
   const [funcYaml, ignoreFile, attributes] = await Promise.all([
@@ -67,9 +81,8 @@ export async function inspect(spec: FunctionSpec, source: Source): Promise<Proje
     all.text('.funcignore'),
     all.text('.gitattributes'),
   ]);
-  const ignored = ignore({ ignorecase: false, allowRelativePaths: true }).add(ignoreFile ?? '');
-  const includes = (path: string): boolean =>
-    !/^\.func(flow)?(\/|$)/.test(path) && !(ignoreFile && ignored.ignores(path));
+  const ignored = new Set(matching('.funcignore', ignoreFile ?? '', all.paths));
+  const includes = (path: string): boolean => !/^\.func(flow)?(\/|$)/.test(path) && !ignored.has(path);
   const files = filesOf(source, includes);
   refuseLargeFileStorage(attributes, files);
   const format = funcYaml?.format ?? spec.invoke?.format;
@@ -82,8 +95,7 @@ function refuseLargeFileStorage(attributes: string | undefined, files: Files): v
   const patterns = [...(attributes ?? '').matchAll(/^([^#\s]\S*)\s.*\bfilter=lfs\b/gm)].map(
     ([, pattern = '']) => pattern,
   );
-  const stored = ignore({ ignorecase: false, allowRelativePaths: true }).add(patterns);
-  const pointer = patterns.length > 0 && files.paths.find((path) => stored.ignores(path));
+  const [pointer] = matching('.gitattributes', patterns.join('\n'), files.paths);
   if (pointer) {
     throw lasting(
       'InvalidSource',

@@ -10,6 +10,11 @@ export const limits = {
   inlineSize: MiB / 2,
   /** A file that the operator itself parses, such as package.json. */
   manifestSize: MiB,
+  /** A file that the operator passes on whole, such as a lock file. */
+  lockFileSize: 64 * MiB,
+  linkTarget: 4096,
+  /** How long one tenant's YAML, patterns or Secrets may hold the thread that all Functions share. */
+  parseMilliseconds: 5000,
   /** One layer that a build Job hands over, before compression. */
   layerSize: 4096 * MiB,
   buildLog: MiB / 4,
