@@ -7,7 +7,13 @@ import { lasting, messageOf } from '../support/faults.ts';
 
 const FORBIDDEN_RANGES = new Set(['loopback', 'linkLocal', 'unspecified', 'broadcast', 'multicast']);
 /** Cloud metadata services that lie outside the link-local ranges. */
-const METADATA_ADDRESSES = new Set(['fd00:ec2::254', '100.100.100.200']);
+const METADATA_ADDRESSES = new Set([
+  'fd00:ec2::254',
+  'fd00:ec2::23',
+  'fd20:ce::254',
+  '100.100.100.200',
+  '168.63.129.16',
+]);
 
 /** True for an address at which the operator would reach itself, its Temporal sidecar or its node's metadata. */
 export function isForbidden(address: string): boolean {
@@ -26,6 +32,13 @@ export async function allowedAddresses(host: string): Promise<{ address: string;
   }
   return addresses;
 }
+
+/** For a connection's `lookup` option: the addresses that are checked are the ones that it connects to. */
+export const guardedLookup: LookupFunction = (host, { all }, done) =>
+  void allowedAddresses(host).then(
+    (addresses) => (all ? done(null, addresses) : done(null, addresses[0]?.address ?? '', addresses[0]?.family)),
+    (error: Error) => done(error, ''),
+  );
 
 /** Refuses a forbidden host with a clear message. One that does not resolve here may still do so at the proxy. */
 export async function checkHost(host: string): Promise<void> {
@@ -51,26 +64,33 @@ export function upstreamFor(
   return exempt ? undefined : secure ? https : http;
 }
 
+/** How the guard reaches a host: through the company proxy, or at the addresses that it checked. */
+export async function routeTo(
+  proxy: Settings['proxy'],
+  host: string,
+  secure: boolean,
+): Promise<{ upstreamProxyUrl?: string; dnsLookup?: never }> {
+  try {
+    const upstreamProxyUrl = upstreamFor(proxy, host, secure);
+    if (upstreamProxyUrl) return await checkHost(host).then(() => ({ upstreamProxyUrl }));
+    const addresses = await allowedAddresses(host);
+    const pinned: LookupFunction = (_host, { all }, done) =>
+      all ? done(null, addresses) : done(null, addresses[0]?.address ?? '', addresses[0]?.family);
+    return { dnsLookup: pinned as never };
+  } catch (error) {
+    throw new RequestError(messageOf(error), (error as NodeJS.ErrnoException).syscall ? 593 : 403);
+  }
+}
+
 /**
- * Starts the proxy that git and crane go through. It checks every connection that they make, so neither a
+ * Starts the proxy that git and crane go through. It checks every connection that they ask it for, so neither a
  * redirect nor a changing DNS answer leads them to a forbidden address.
  */
 export async function startGuard(proxy: Settings['proxy']): Promise<{ url: string; close: () => Promise<void> }> {
   const server = new Server({
     host: '127.0.0.1',
     port: 0,
-    prepareRequestFunction: async ({ hostname, isHttp }) => {
-      try {
-        const upstreamProxyUrl = upstreamFor(proxy, hostname, !isHttp);
-        if (upstreamProxyUrl) return await checkHost(hostname).then(() => ({ upstreamProxyUrl }));
-        const addresses = await allowedAddresses(hostname);
-        const pinned: LookupFunction = (_host, { all }, done) =>
-          all ? done(null, addresses) : done(null, addresses[0]?.address ?? '', addresses[0]?.family);
-        return { dnsLookup: pinned as never };
-      } catch (error) {
-        throw new RequestError(messageOf(error), (error as NodeJS.ErrnoException).syscall ? 593 : 403);
-      }
-    },
+    prepareRequestFunction: ({ hostname, isHttp }) => routeTo(proxy, hostname, !isHttp),
   });
   await server.listen();
   return { url: `http://127.0.0.1:${server.port}`, close: () => server.close(true) };

@@ -76,7 +76,12 @@ export class Keychain {
 
   /** Refuses a repository in the operator's registry that is not this namespace's to read or write. */
   check(field: string, repository: string, access: 'read' | 'write'): void {
-    const below = pathBelow(this.#settings.registry, repository);
+    const { registry } = this.#settings;
+    // The path counts on any host. A registry can have a second name, and crane asks the registry that it pushes to
+    // for a base image's layers by their path alone.
+    const onOurHost = registry.includes('/') ? repository.replace(/^[^/]+/, registry.split('/')[0] ?? '') : repository;
+    const aliased = pathBelow(registry, onOurHost);
+    const below = aliased && aliased.length > 1 ? aliased : pathBelow(registry, repository);
     const own = below?.[0] === this.namespace && below.length > 1;
     const allowed =
       access === 'write'

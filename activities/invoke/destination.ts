@@ -16,5 +16,5 @@ export function toPod(fn: FunctionResource, { record }: Workload, pods: Pod[]): 
 
 /** Knative must see the request, to scale from zero and to count it. */
 export function toKnative(fn: FunctionResource, { record }: Workload): Destination {
-  return { host: authorityOf(fn), port: 80, authority: authorityOf(fn), format: record.artifact.format };
+  return { host: authorityOf(fn), port: 80, authority: authorityOf(fn), shared: true, format: record.artifact.format };
 }

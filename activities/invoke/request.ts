@@ -4,6 +4,7 @@ import { request as httpRequest, type IncomingMessage } from 'node:http';
 import { CloudEvent, HTTP } from 'cloudevents';
 import { milliseconds } from '../../crds/duration.ts';
 import type { Answer, Request } from '../../crds/request.ts';
+import { guardedLookup } from '../clients/guard.ts';
 import type { Inputs } from '../clients/inputs.ts';
 import type { Format } from '../runtimes/runtime.ts';
 import { lasting, messageOf } from '../support/faults.ts';
@@ -16,6 +17,8 @@ export interface Destination {
   port: number;
   /** The Host header. */
   authority: string;
+  /** A gateway that many functions share picks one by the Host header, so the request may not set it. */
+  shared?: boolean;
   format?: Format;
 }
 
@@ -94,11 +97,12 @@ async function exchange(
     ...event,
     ...content,
     ...headers,
+    ...(to.shared && { host: to.authority }),
   };
+  // A tenant can make its Service's name an alias of any other name.
+  const route = { host: to.host, port: to.port, lookup: guardedLookup, agent: false };
   // Node follows no redirect, so a function cannot send the operator elsewhere.
-  const outgoing = httpRequest({ host: to.host, port: to.port, method, path, headers: all, signal, agent: false }).end(
-    data,
-  );
+  const outgoing = httpRequest({ ...route, method, path, headers: all, signal }).end(data);
   const [response] = (await once(outgoing, 'response', { signal })) as [IncomingMessage];
   outgoing.on('error', (error) => response.destroy(error));
   const chunks: Buffer[] = [];
