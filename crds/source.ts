@@ -84,7 +84,13 @@ export const build = z.object({
       "A Secret with `cosign.key` and `cosign.password` to sign with. Default: the operator's key, if it has one.",
     ),
   baseImage: imageName.optional().describe("The image to build on. Default: the operator's image for the runtime."),
-  env: z.array(envVar).max(256).optional().describe('Variables of the build Job; build arguments for a Dockerfile.'),
+  env: z
+    .array(envVar)
+    .max(256)
+    .optional()
+    .describe(
+      'Variables of the build Job. A Dockerfile gets them as build arguments, and those from Secrets as build secrets.',
+    ),
   resources: resources.optional().describe('Requests and limits of the build Job.'),
   timeout: timeout.default('20m').describe('How long the build Job may run.'),
 });

@@ -202,7 +202,7 @@ spec:
                         - rule: self.matches('^[A-Za-z0-9][A-Za-z0-9._:/-]*(@sha256:[a-f0-9]{64})?$') && !self.contains('//')
                           message: must be an image name such as registry.example.com/team/app:1, without a scheme or a password
                     env:
-                      description: Variables of the build Job; build arguments for a Dockerfile.
+                      description: Variables of the build Job. A Dockerfile gets them as build arguments, and those from Secrets as build secrets.
                       maxItems: 256
                       type: array
                       items:
@@ -1511,6 +1511,8 @@ spec:
           x-kubernetes-validations:
             - rule: self.metadata.name.matches('^[a-z]([-a-z0-9]{0,61}[a-z0-9])?$')
               message: metadata.name also names a Service, so it must start with a letter, end with a letter or digit, and hold at most 63 lower-case letters, digits and dashes
+            - rule: self.spec.deploy.target != 'knative' || size(self.metadata.name) <= 50
+              message: on Knative, metadata.name starts each revision's name, so it must hold at most 50 characters
 ---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
@@ -2164,6 +2166,7 @@ spec:
         app.kubernetes.io/version: 0.1.0
       annotations:
         kubectl.kubernetes.io/default-container: operator
+        funcflow.dev/hosts: 255.255.255.255 localhost
     spec:
       serviceAccountName: funcflow
       enableServiceLinks: false
@@ -2289,7 +2292,17 @@ spec:
           volumeMounts:
             - name: work
               mountPath: /tmp
+            - name: hosts
+              mountPath: /etc/hosts
+              subPath: hosts
+              readOnly: true
       volumes:
+        - name: hosts
+          downwardAPI:
+            items:
+              - path: hosts
+                fieldRef:
+                  fieldPath: metadata.annotations['funcflow.dev/hosts']
         - name: work
           emptyDir:
             sizeLimit: 10Gi

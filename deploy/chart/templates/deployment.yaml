@@ -27,6 +27,8 @@ spec:
         {{- merge (include "funcflow.labels" . | fromYaml) .Values.podLabels | toYaml | nindent 8 }}
       annotations:
         kubectl.kubernetes.io/default-container: operator
+        # The operator's /etc/hosts. crane goes past the address guard for the name localhost, so it must lead nowhere.
+        funcflow.dev/hosts: 255.255.255.255 localhost
         {{- if or .Values.caBundle .Values.webhook.secret }}
         funcflow.dev/config-checksum: {{ list .Values.caBundle .Values.webhook.secret | toJson | sha256sum }}
         {{- end }}
@@ -76,6 +78,7 @@ spec:
             {{- include "funcflow.containerSecurity" . | nindent 12 }}
           volumeMounts:
             - { name: work, mountPath: /tmp }
+            - { name: hosts, mountPath: /etc/hosts, subPath: hosts, readOnly: true }
             {{- if .Values.caBundle }}
             - { name: ca, mountPath: /etc/funcflow/ca, readOnly: true }
             {{- end }}
@@ -83,6 +86,10 @@ spec:
             - { name: {{ $folder }}, mountPath: /etc/funcflow/{{ $folder }}, readOnly: true }
             {{- end }}
       volumes:
+        - name: hosts
+          downwardAPI:
+            items:
+              - { path: hosts, fieldRef: { fieldPath: "metadata.annotations['funcflow.dev/hosts']" } }
         - name: work
           emptyDir:
             sizeLimit: {{ .Values.workDisk.sizeLimit | quote }}

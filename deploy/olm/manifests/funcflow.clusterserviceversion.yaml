@@ -242,6 +242,7 @@ spec:
                   app.kubernetes.io/version: 0.1.0
                 annotations:
                   kubectl.kubernetes.io/default-container: operator
+                  funcflow.dev/hosts: 255.255.255.255 localhost
               spec:
                 serviceAccountName: funcflow
                 enableServiceLinks: false
@@ -367,7 +368,17 @@ spec:
                     volumeMounts:
                       - name: work
                         mountPath: /tmp
+                      - name: hosts
+                        mountPath: /etc/hosts
+                        subPath: hosts
+                        readOnly: true
                 volumes:
+                  - name: hosts
+                    downwardAPI:
+                      items:
+                        - path: hosts
+                          fieldRef:
+                            fieldPath: metadata.annotations['funcflow.dev/hosts']
                   - name: work
                     emptyDir:
                       sizeLimit: 10Gi
