@@ -1,4 +1,4 @@
-import { mkdir, writeFile } from 'node:fs/promises';
+import { appendFile, glob, mkdir, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Readable } from 'node:stream';
 import { execa, ExecaError } from 'execa';
@@ -23,6 +23,8 @@ export class Repository {
   readonly #listings = new Batcher<Map<string, string>>();
   readonly #commits = new Set<string>();
   readonly #shortIds = new Map<string, string>();
+  /** The last fetch that was over the limit, which every poll would otherwise download again. */
+  #tooLarge?: { key: string; error: Error };
   #created = false;
   #lastFetch: Promise<unknown> = Promise.resolve();
   #busy = 0;
@@ -100,13 +102,19 @@ export class Repository {
       // An image holds the whole tree as committed, whatever the project says about release archives.
       await mkdir(join(this.dir, 'info'), { recursive: true });
       await writeFile(join(this.dir, 'info/attributes'), '* -export-ignore -export-subst\n');
+      // Git would otherwise hold each file of up to 512 MiB in memory, whole.
+      await appendFile(join(this.dir, 'config'), '[core]\nbigFileThreshold = 8m\n');
       this.#created = true;
     }
+    const args = ['fetch', '--quiet', '--no-tags', ...flags, '--', this.remote.url, ...refspecs];
+    const key = args.join(' ');
+    if (this.#tooLarge?.key === key) throw this.#tooLarge.error;
     this.fetches++;
-    await this.#callRemote(
-      ['fetch', '--quiet', '--no-tags', ...flags, '--', this.remote.url, ...refspecs],
-      15 * 60_000,
-    );
+    await this.#callRemote(args, 15 * 60_000).catch(async (error: unknown) => {
+      if (isLasting(error) && error.type === 'SourceTooLarge') this.#tooLarge = { key, error };
+      for await (const part of glob('objects/pack/tmp_*', { cwd: this.dir })) await rm(join(this.dir, part));
+      throw error;
+    });
   }
 
   /** Git allows one shallow fetch at a time. */
@@ -119,13 +127,14 @@ export class Repository {
   #callRemote(args: string[], timeout: number): Promise<string> {
     const call = async (scratch: string): Promise<string> => {
       const env = { ...this.#environment, ...(await remoteEnvironment(this.remote, scratch, this.#options)) };
-      const limited = [`--fsize=${limits.repositorySize}`, 'git', ...args];
-      return (await execa('prlimit', limited, { env, extendEnv: false, timeout, stdin: 'ignore' })).stdout;
+      // Killed by the signal, git would not say that the size was the cause.
+      const limited = ['--ignore-signal=XFSZ', 'prlimit', `--fsize=${limits.repositorySize}`, 'git', ...args];
+      return (await execa('env', limited, { env, extendEnv: false, timeout, stdin: 'ignore' })).stdout;
     };
     return this.#using(withScratch(this.#options.workDir, call)).catch((error: unknown) => {
       if (!(error instanceof ExecaError)) throw error;
       const stderr = String(error.stderr) || error.shortMessage;
-      if (!/signal 25|File too large|File size limit/.test(stderr)) throw remoteFault(this.remote, stderr);
+      if (!stderr.includes('File too large')) throw remoteFault(this.remote, stderr);
       const limit = inMiB(limits.repositorySize);
       throw lasting(
         'SourceTooLarge',
