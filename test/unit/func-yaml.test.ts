@@ -152,18 +152,18 @@ deploy: {options: {scale: {metric: rps, target: 5}, resources: {limits: {concurr
     expect(() => read(text)).not.toThrow(/hunter2|\n/);
   });
 
-  test('keeps any variable that is not a template', () => {
+  test('keeps any variable that is not a template', async () => {
     const values = fc.string({ unit: 'grapheme' }).filter((value) => !value.startsWith('{{'));
     const envs = fc.array(fc.record({ name: fc.stringMatching(/^[A-Z_]{1,9}$/), value: values }), { minLength: 1 });
-    fc.assert(
+    await fc.assert(
       fc.property(envs, (env) => void expect(read(stringify({ run: { envs: env } })).settings.env).toEqual(env)),
       seeded,
     );
   });
 
-  test('answers any damage with valid settings or a one-line message', () => {
+  test('answers any damage with valid settings or a one-line message', async () => {
     const noise = fc.string({ unit: fc.constantFrom(...' \n\t:-[]{}&*!|>\'"#?,%a1'), maxLength: 6 });
-    fc.assert(
+    await fc.assert(
       fc.property(fc.nat(sectioned.length), fc.nat(30), noise, (at, cut, insert) => {
         let func;
         try {

@@ -1,0 +1,55 @@
+import { once } from 'node:events';
+import { existsSync, readFileSync } from 'node:fs';
+import { request } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { join } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
+import { WebSocketServer } from 'ws';
+import { Builder } from '../../../activities/build/builder.ts';
+import { limits } from '../../../activities/support/limits.ts';
+import { serveWebhook } from '../../../src/watcher/webhook.ts';
+import { tempFolder } from '../../support/mocks.ts';
+
+const MiB = 1024 * 1024;
+
+test('a layer past the limit is refused for good before it is downloaded', async () => {
+  // Stands in for the API server's exec: channel 1 is the command's output, and channel 3 its verdict.
+  const server = new WebSocketServer({ host: '127.0.0.1', port: 0 }).on('connection', (socket) => {
+    socket.send(Buffer.from(`\x01${limits.layerSize + 1}\n`));
+    socket.send(Buffer.from('\x03{"status":"Success"}'));
+  });
+  onTestFinished(() => server.close());
+  await once(server, 'listening');
+  const kube = { connection: async () => ({}), url: () => `ws://127.0.0.1:${(server.address() as AddressInfo).port}` };
+  const pod = { metadata: { namespace: 'ours', name: 'build' } };
+  const builder: Builder = Reflect.construct(Builder, [{ cluster: { kube } }, pod, new AbortController().signal]);
+
+  const file = join(tempFolder(), 'layer');
+  await expect(builder.download('app', file, false)).rejects.toMatchObject({
+    type: 'ImageTooLarge',
+    nonRetryable: true,
+  });
+  expect(existsSync(file)).toBe(false);
+});
+
+test('a push event of over 25 MiB is refused before it is sent', async () => {
+  const server = serveWebhook(0, 'secret', () => 0);
+  onTestFinished(() => void server.close());
+  await once(server, 'listening');
+  const { port } = server.address() as AddressInfo;
+  const headers = { 'content-length': 25 * MiB + 1 };
+  const outgoing = request({ host: '127.0.0.1', port, method: 'POST', path: '/webhook', headers });
+  outgoing.flushHeaders();
+  const [response] = await once(outgoing, 'response');
+  outgoing.destroy();
+  expect(response.statusCode).toBe(413);
+});
+
+test.each(Object.entries(limits))('docs/limits.md states %s as it is', (name, value) => {
+  const row = readFileSync('docs/limits.md', 'utf8')
+    .split('\n')
+    .find((line) => line.includes(`\`${name}\``));
+  const [, amount = '', unit = ''] = /\| ([\d,]+) ?(KiB|MiB|GiB|s)? +\|/.exec(row ?? '') ?? [];
+  const scale = { KiB: 1024, MiB, GiB: 1024 * MiB, s: 1000 }[unit] ?? 1;
+  expect(Number(amount.replaceAll(',', '')) * scale).toBe(value);
+});

@@ -1,0 +1,99 @@
+import { describe, expect, test } from 'vitest';
+import { parseImageName } from '../../../activities/clients/image-name.ts';
+import { Keychain, readLogins } from '../../../activities/clients/keychain.ts';
+import { Registry } from '../../../activities/clients/registry.ts';
+import type { Settings } from '../../../activities/settings.ts';
+import { guardedNetwork, mockServer, settingsWith } from '../../support/mocks.ts';
+
+const logins = (host: string, password: string, more = {}) =>
+  readLogins('a Secret', JSON.stringify({ auths: { [host]: { username: 'user', password } }, ...more }));
+const keychainOf = (settings: Settings, namespace = 'ours', own: ReturnType<typeof logins>[] = []) =>
+  new Keychain(settings, namespace, own, [logins('registry.test', 'operator')]);
+
+async function registryWith(handler: Parameters<typeof guardedNetwork>[0]) {
+  const { proxy, guardUrl } = await guardedNetwork(handler);
+  const settings = settingsWith({ proxy });
+  return { settings, registry: new Registry(settings, guardUrl) };
+}
+
+/** Every image exists, for a caller with the given password. */
+const privateRegistry = (password: string) =>
+  registryWith((_url, { headers }, response) => {
+    if (headers.authorization !== `Basic ${btoa(`user:${password}`)}`)
+      return response.writeHead(401, { 'www-authenticate': 'Basic realm="test"' }).end();
+    const manifest = { 'docker-content-digest': `sha256:${'a'.repeat(64)}`, 'content-length': 2 };
+    response.writeHead(200, { ...manifest, 'content-type': 'application/vnd.oci.image.manifest.v1+json' }).end('{}');
+  });
+
+describe("a namespace's share of the registry", () => {
+  const check = (name: string, access: 'read' | 'write') => () =>
+    keychainOf(settingsWith()).check('the field', parseImageName(name).repository, access);
+
+  test.each([
+    'registry.test/functions/theirs/app',
+    'registry.test/functions/theirs/app/cache',
+    'registry.test/functions/ours-too/app',
+    'REGISTRY.test/functions/theirs/app',
+    'registry.test.:443/functions/theirs/app',
+    'second-name.test/functions/theirs/app',
+  ])('leaves out %s', (name) => {
+    expect(check(name, 'read')).toThrow(/does not belong to this namespace/);
+    expect(check(name, 'write')).toThrow(/does not belong to this namespace/);
+  });
+
+  test.each(['registry.test/base/node', 'registry.test/functions/theirs'])('lets %s be read only', (name) => {
+    expect(check(name, 'read')).not.toThrow();
+    expect(check(name, 'write')).toThrow(/does not belong/);
+  });
+
+  test.each(['registry.test/functions/ours/app', 'other.test/team/app'])('lets %s be written', (name) => {
+    expect(check(name, 'write')).not.toThrow();
+  });
+
+  test.each(['--insecure', 'registry.test/functions/ours/../theirs/app', 'a.test/b c', 'u:p@a.test/b', '/etc/passwd'])(
+    'cannot be left by the name %s',
+    (name) => expect(() => parseImageName(name)).toThrow(/not an image name/),
+  );
+});
+
+describe('crane', () => {
+  test("gets the operator's credential for the namespace's own images and base images only", async () => {
+    const { registry, settings } = await privateRegistry('operator');
+    const pin = (path: string) => registry.pin(keychainOf(settings), `registry.test/${path}:1`);
+    await expect(pin('functions/ours/app')).resolves.toContain('@sha256:');
+    await expect(pin('base/node')).resolves.toContain('@sha256:');
+    await expect(pin('functions/theirs/app')).rejects.toMatchObject({ type: 'AuthenticationFailed' });
+    await expect(pin('elsewhere/app')).rejects.toMatchObject({ type: 'AuthenticationFailed' });
+  });
+
+  test("does not share one namespace's answer with another that asks at the same time", async () => {
+    const { registry, settings } = await privateRegistry('tenant');
+    const keychains = [keychainOf(settings, 'ours', [logins('other.test', 'tenant')]), keychainOf(settings, 'theirs')];
+    const results = await Promise.allSettled(keychains.map((keychain) => registry.pin(keychain, 'other.test/app:1')));
+    expect(results).toMatchObject([{ status: 'fulfilled' }, { reason: { type: 'AuthenticationFailed' } }]);
+  });
+
+  test("is given no credential helper from a tenant's Secret", () => {
+    const own = logins('other.test', 'tenant', { credsStore: 'helper', credHelpers: { 'other.test': 'helper' } });
+    expect(JSON.parse(keychainOf(settingsWith(), 'ours', [own]).dockerConfig(['other.test/app']))).toEqual({
+      auths: { 'other.test/app': { username: 'user', password: 'tenant' } },
+    });
+  });
+
+  const leads = {
+    redirect: (to: string) => [307, { location: to }] as const,
+    realm: (to: string) => [401, { 'www-authenticate': `Bearer realm="${to}",service="test"` }] as const,
+  };
+
+  // crane asks no proxy for loopback, so this rests on its own check. The name localhost is in test/e2e/tenants.test.ts.
+  test.each(['redirect', 'realm'] as const)("does not follow a registry's %s to a loopback address", async (lead) => {
+    const inside = await mockServer();
+    const { registry, settings } = await registryWith((url, _request, response) => {
+      const [status, headers] = leads[lead](inside.url);
+      if (lead === 'redirect' && url.pathname === '/v2/') response.end();
+      else response.writeHead(status, headers).end();
+    });
+    await expect(registry.pin(keychainOf(settings), 'other.test/app:1')).rejects.toThrow(/private.*link-local/);
+    expect(inside.requests).toHaveLength(0);
+  });
+});
