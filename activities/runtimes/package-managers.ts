@@ -36,7 +36,10 @@ export async function packageManager(files: Files, declared = ''): Promise<Packa
         prune: `${install} --production --ignore-scripts`,
       };
     }
-    const yarn = `YARN_NODE_LINKER=node-modules npx --yes --package @yarnpkg/cli-dist@${version ?? '4'} yarn`;
+    // Newer Yarn reads only its own proxy settings.
+    const proxy =
+      'YARN_HTTP_PROXY="${YARN_HTTP_PROXY-$HTTP_PROXY}" YARN_HTTPS_PROXY="${YARN_HTTPS_PROXY-$HTTPS_PROXY}"';
+    const yarn = `${proxy} YARN_NODE_LINKER=node-modules npx --yes --package @yarnpkg/cli-dist@${version ?? '4'} yarn`;
     const production = `${yarn} workspaces focus --all --production`;
     return { installAll: `${yarn} install --immutable`, installProduction: production, prune: production };
   }
