@@ -45,7 +45,9 @@ export async function push(services: Services, step: Step): Promise<void> {
   const image = await withScratch(settings.workDir, async (dir) => {
     if (!recipe.compile) {
       const layer = join(dir, 'source.tar');
-      await pipeline(tarOf([projectFiles('app/', project, recipe.omit)], true), createWriteStream(layer), { signal });
+      // With the default buffer, each 64 KiB waits for a turn of a busy event loop.
+      const file = createWriteStream(layer, { highWaterMark: 8 * 1024 * 1024 });
+      await pipeline(tarOf([projectFiles('app/', project, recipe.omit)], true), file, { signal });
       flags.push(`--append=${layer}`);
     }
     return registry.derive(keychain, built, tag, flags, signal);
