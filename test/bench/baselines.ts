@@ -7,8 +7,8 @@ import { rollOut } from './bare.ts';
 import type { Timing } from './funcflow.ts';
 import { appendFolder, repositoryOf, withFolder } from './images.ts';
 import { pushed, serving } from './observe.ts';
-import { FILES, hasSucceeded, removePod, scriptPod, storeFiles } from './pods.ts';
-import type { Project } from './projects/project.ts';
+import { FILES, hasSucceeded, logOf, removePod, scriptPod, storeFiles } from './pods.ts';
+import { INSTALLING, type Project } from './projects/project.ts';
 import type { Workspace } from './workspace.ts';
 
 const NAME = 'baseline';
@@ -53,8 +53,9 @@ export class Baselines {
     await space.ns.apply(scriptPod('pipeline', IMAGES.buildah, script.join('\n'), BUILD_CONTAINER));
     await pushed(this.#repository, this.#repo.head, () => hasSucceeded(space, 'pipeline'));
     const timing = await this.#serve(start, image, version);
+    const installed = (await logOf(space, 'pipeline')).split('\n').includes(INSTALLING);
     await removePod(space, 'pipeline');
-    return timing;
+    return { ...timing, installed };
   }
 
   /** The least that any tool could do: no pod and no build, only a clone, one appended layer and the rollout. */

@@ -18,6 +18,8 @@ export interface Timing {
   pushed: number;
   serving: number;
   stages?: Stages;
+  /** Whether the pipeline installed the dependencies, rather than taking them from its cache. */
+  installed?: boolean;
 }
 
 export function isReady(fn: KubeObject | undefined): boolean {

@@ -1,6 +1,7 @@
 import { caBundle } from '../../src/sandbox/credentials.ts';
 import { IMAGES } from '../../src/sandbox/images/names.ts';
 import { NO_PROXY, PROXY_URL } from '../../src/sandbox/network.ts';
+import { api } from '../support/api.ts';
 import { sandbox } from '../support/sandbox.ts';
 import type { Workspace } from './workspace.ts';
 
@@ -54,6 +55,10 @@ export function hasSucceeded(space: Workspace, name: string): boolean {
   const status = space.get('Pod', name)?.status;
   if (status?.phase !== 'Failed') return status?.phase === 'Succeeded';
   throw new Error(`The pod ${name} failed.\n${status.containerStatuses?.[0].state.terminated?.message}`);
+}
+
+export function logOf({ ns }: Workspace, name: string): Promise<string> {
+  return api('GET', `/api/v1/namespaces/${ns.name}/pods/${name}/log`);
 }
 
 export async function removePod(space: Workspace, name: string): Promise<void> {

@@ -17,6 +17,13 @@ type SourceRuns = { funcflow: number; pipeline: number; floor?: number };
 const noTimings = (): Timings => ({ funcflow: [], pipeline: [], floor: [] });
 const faster = (value: number): Target => ({ kind: 'faster', value });
 
+/** A comparison is fair only if the pipeline's cache hit or missed where it should. */
+function assertCache({ pipeline }: Timings, expected: 'hit' | 'miss'): void {
+  if (pipeline.some(({ installed }) => installed !== (expected === 'miss'))) {
+    throw new Error(`The pipeline's install step should have been a cache ${expected}.`);
+  }
+}
+
 /** First builds, changed dependencies and source-only changes of one project. The sides take turns. */
 export function builds(project: Project, sourceRuns: SourceRuns): Group {
   const { path } = project;
@@ -58,6 +65,7 @@ export function builds(project: Project, sourceRuns: SourceRuns): Group {
     }
     for (let run = 1; run < runs(1); run++) await withWorkspace(firstBuild);
     const sides = await firstBuild();
+    assertCache(first, 'miss');
     compare('first build', first, 'pushed', 'pipeline', faster(2));
 
     const changed = noTimings();
@@ -65,6 +73,7 @@ export function builds(project: Project, sourceRuns: SourceRuns): Group {
       repo.write(inFolder(await project.dependencies(change, space)));
       for (const side of ['funcflow', 'pipeline'] as const) changed[side].push(await measure(sides[side]));
     }
+    assertCache(changed, 'miss');
     compare('changed dependencies', changed, 'pushed', 'pipeline', faster(2));
 
     const edited = noTimings();
@@ -72,6 +81,7 @@ export function builds(project: Project, sourceRuns: SourceRuns): Group {
     for (let run = 0; counts.some(([, count]) => run < count); run++) {
       for (const [side, count] of counts) if (run < count) edited[side].push(await measure(sides[side]));
     }
+    assertCache(edited, 'hit');
     compare('source only', edited, 'pushed', 'pipeline', faster(sourceRuns.floor ? 10 : 2));
     if (!sourceRuns.floor) return;
     compare('source only', edited, 'serving', 'pipeline', faster(3.5));

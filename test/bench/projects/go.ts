@@ -1,8 +1,7 @@
 import { IMAGES } from '../../../src/sandbox/images/names.ts';
-import { api } from '../../support/api.ts';
-import { CA_FILE, FILES, hasSucceeded, removePod, scriptPod, storeFiles } from '../pods.ts';
+import { CA_FILE, FILES, hasSucceeded, logOf, removePod, scriptPod, storeFiles } from '../pods.ts';
 import type { Workspace } from '../workspace.ts';
-import { cachedLock, type Project, type Texts } from './project.ts';
+import { cachedLock, INSTALLING, type Project, type Texts } from './project.ts';
 
 const source = (version: string): Texts => ({
   'main.go': `package main
@@ -33,7 +32,7 @@ cat go.sum`;
   await storeFiles(space, name, { 'go.mod': module, ...source('') });
   await space.ns.apply(scriptPod(name, IMAGES.go, script));
   await space.until(() => hasSucceeded(space, name));
-  const sum = await api('GET', `/api/v1/namespaces/${space.ns.name}/pods/${name}/log`);
+  const sum = await logOf(space, name);
   await removePod(space, name);
   return sum;
 }
@@ -43,7 +42,7 @@ export const go: Project = {
   dockerfile: `FROM ${IMAGES.go} AS build
 WORKDIR /app
 COPY go.mod go.sum ./
-RUN SSL_CERT_FILE=${CA_FILE} go mod download
+RUN echo ${INSTALLING} && SSL_CERT_FILE=${CA_FILE} go mod download
 COPY . .
 RUN GOCACHE=/tmp/go go build -trimpath -buildvcs=false -ldflags='-s -w' -o /function . && rm -rf /tmp/go
 

@@ -4,7 +4,7 @@ import { IMAGES } from '../../../src/sandbox/images/names.ts';
 import { run, sandbox } from '../../support/sandbox.ts';
 import { withFolder } from '../images.ts';
 import { CA_FILE, PROXY_ENV } from '../pods.ts';
-import { cachedLock, type Project, type Texts } from './project.ts';
+import { cachedLock, INSTALLING, type Project, type Texts } from './project.ts';
 
 interface Manifest {
   main?: string;
@@ -34,7 +34,7 @@ export async function npmDependencies(manifest: Manifest, change: number): Promi
 /** npm's download cache would otherwise end up in the layer. */
 const install = (flag: string) => `WORKDIR /app
 COPY package.json package-lock.json ./
-RUN NODE_EXTRA_CA_CERTS=${CA_FILE} npm ci ${flag} --no-audit --no-fund --no-update-notifier --cache /tmp/npm && rm -rf /tmp/npm`;
+RUN echo ${INSTALLING} && NODE_EXTRA_CA_CERTS=${CA_FILE} npm ci ${flag} --no-audit --no-fund --no-update-notifier --cache /tmp/npm && rm -rf /tmp/npm`;
 
 const entrypoint = (main: string) => `ENTRYPOINT ["/app/node_modules/.bin/faas-js-runtime", "./${main}"]`;
 

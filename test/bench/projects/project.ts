@@ -8,6 +8,9 @@ export type Texts = Record<string, string>;
 /** Each project can change its dependencies this many times, each time to a set that it has not had. */
 export const DEPENDENCY_CHANGES = 5;
 
+/** A Dockerfile's install step prints this, so that the pipeline's log tells a cache miss from a hit. */
+export const INSTALLING = 'INSTALLING';
+
 /** A function that every side builds from the same repository. */
 export interface Project {
   title: string;

@@ -1,6 +1,6 @@
 import { IMAGES } from '../../../src/sandbox/images/names.ts';
 import { CA_FILE } from '../pods.ts';
-import type { Project } from './project.ts';
+import { INSTALLING, type Project } from './project.ts';
 
 const PINNED = [
   'blinker==1.9.0',
@@ -17,7 +17,7 @@ export const python: Project = {
   title: 'Python',
   dockerfile: `FROM ${IMAGES.python}
 COPY requirements.txt /app/
-RUN PIP_CERT=${CA_FILE} python3 -m pip install --no-cache-dir --disable-pip-version-check -r /app/requirements.txt
+RUN echo ${INSTALLING} && PIP_CERT=${CA_FILE} python3 -m pip install --no-cache-dir --disable-pip-version-check -r /app/requirements.txt
 ENTRYPOINT ["python3", "/app/main.py"]
 COPY . /app/
 `,
