@@ -48,7 +48,7 @@ function buildahFlags({ fn, release }: Step, { repository, keychain, env }: Buil
   return [
     // The image's history would keep a build argument.
     ...env.map(({ name, valueFrom }) =>
-      valueFrom?.secretKeyRef ? `--secret=id=${name},env=${name}` : `--build-arg=${name}`,
+      valueFrom?.secretKeyRef ? `--secret=id=${name},src=/work/secrets/${name}` : `--build-arg=${name}`,
     ),
     ...(mayCache ? [`--cache-from=${cache}`, `--cache-to=${cache}`] : []),
     ...(release.rebuild ? ['--no-cache'] : []),
