@@ -1,18 +1,17 @@
 import { globSync, readFileSync } from 'node:fs';
 import { afterAll, beforeAll } from 'vitest';
-import { parse } from 'yaml';
+import { parse, stringify } from 'yaml';
 import { packagePath } from '../../src/sandbox/instance.ts';
 import { eventually, expect, kubectl, Namespace, run, test, type KubeObject } from '../support/index.ts';
 import { inlineServer, saying } from '../support/install/servers.ts';
 import { startWorkAgent } from './work-agent.ts';
 
 const { WORK_AGENT, OCM_SOURCE, OLM_SOURCE } = process.env as Record<string, string>;
-const HUB_KINDS =
-  'manifestworks,manifestworkreplicasets,placements,managedclustersetbindings,' +
-  'addontemplates,clustermanagementaddons,addondeploymentconfigs';
+const OCM_API = `${OCM_SOURCE}/vendor/open-cluster-management.io/api`;
 const CRDS = globSync([
-  `${OCM_SOURCE}/manifests/cluster-manager/hub/crds/*_{${HUB_KINDS}}.crd.yaml`,
-  `${OCM_SOURCE}/manifests/klusterlet/managed/*_appliedmanifestworks.crd.yaml`,
+  `${OCM_API}/work/*/*.crd.yaml`,
+  `${OCM_API}/addon/v1alpha1/*_{addontemplates,clustermanagementaddons,addondeploymentconfigs}.crd.yaml`,
+  `${OCM_API}/cluster/*/*_{placements,managedclustersetbindings}.crd.yaml`,
   `${OLM_SOURCE}/crds/*_clusterserviceversions.yaml`,
 ]).map((file) => `--filename=${file}`);
 const DRY_RUN = [
@@ -35,7 +34,10 @@ function seenOnHub(work: KubeObject, name: string) {
     ({ resourceMeta }: KubeObject) => resourceMeta.name === name,
   );
   return Object.fromEntries([
-    ...statusFeedback.values.map(({ name, fieldValue }: KubeObject) => [name, fieldValue.string ?? fieldValue.integer]),
+    ...(statusFeedback.values ?? []).map(({ name, fieldValue }: KubeObject) => [
+      name,
+      fieldValue.string ?? fieldValue.integer,
+    ]),
     ...conditions.map(({ type, status }: KubeObject) => [type, status]),
   ]);
 }
@@ -45,7 +47,7 @@ beforeAll(async () => {
   await kubectl('apply', '--server-side', ...CRDS);
   await kubectl('wait', '--for=condition=Established', ...CRDS);
 });
-afterAll(() => kubectl('delete', '--wait=false', ...CRDS));
+afterAll(() => kubectl('delete', ...CRDS));
 
 test("OCM's CRDs accept the add-on, and the cluster accepts what it would install", async ({ onTestFinished }) => {
   const hub = await Namespace.create('funcflow-hub');
@@ -79,7 +81,10 @@ test('the hub sees an answer, a failure and a retry, through the real work agent
     await run(['kubectl', 'apply', '--validate=strict', '--filename=-'], { input });
   };
   const expectOnHub = (work: string, name: string, expected: object) =>
-    eventually(async () => expect(seenOnHub(await cluster.get('ManifestWork', work), name)).toMatchObject(expected));
+    eventually(async () => {
+      const onHub = await cluster.get('ManifestWork', work);
+      expect(seenOnHub(onHub, name), stringify(onHub.status)).toMatchObject(expected);
+    });
   const workConditions = async (work: string) =>
     Object.fromEntries((await cluster.get('ManifestWork', work)).status.conditions.map((c: any) => [c.type, c.status]));
 

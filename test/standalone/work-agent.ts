@@ -51,6 +51,12 @@ export async function startWorkAgent(binary: string, cluster: Namespace) {
     stopping = true;
     agent.kill();
     await ended;
+    // What a failed check leaves would wait for the agent for ever.
+    for (const kind of ['ManifestWork', 'AppliedManifestWork']) {
+      for (const { metadata } of await cluster.list(kind)) {
+        await cluster.patch(kind, metadata.name, { metadata: { finalizers: [] } });
+      }
+    }
     await kubectl('delete', 'clusterrole,clusterrolebinding', ...Object.values(ROLES));
     await kubectl('delete', '--filename', packagePath('deploy/ocm/work-agent-role.yaml'));
   };

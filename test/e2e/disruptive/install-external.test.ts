@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { afterAll, beforeAll } from 'vitest';
 import { packagePath } from '../../../src/sandbox/instance.ts';
 import { eventually, expect, Namespace, run, sandbox, system, test } from '../../support/index.ts';
-import { podRuns, releaseAndCall } from '../../support/install/functions.ts';
+import { OPERATORS, operatorsReady, podRuns, releaseAndCall } from '../../support/install/functions.ts';
 import { startHostedTemporal } from '../../support/install/hosted-temporal.ts';
 import { saying } from '../../support/install/servers.ts';
 
@@ -10,14 +10,11 @@ import { saying } from '../../support/install/servers.ts';
 let east: Namespace, west: Namespace, hosting: Namespace;
 let temporal: Awaited<ReturnType<typeof startHostedTemporal>>;
 
-const OPERATORS = 'app.kubernetes.io/name=funcflow';
-const rolledOut = (ns: Namespace) => ns.kubectl('rollout', 'status', 'deployment/funcflow', '--timeout=120s');
-
 async function install(ns: Namespace, replicas: number) {
   const values = { replicas, watchNamespaces: [ns.name], crds: { install: false }, temporal: await temporal.admit(ns) };
   const flags = [`--namespace=${ns.name}`, `--values=${sandbox.valuesFile}`, '--values=-'];
   await run(['helm', 'install', 'funcflow', packagePath('deploy/chart'), ...flags], { input: JSON.stringify(values) });
-  await rolledOut(ns);
+  await operatorsReady(ns, replicas);
 }
 
 /** Deleting a pod would let it shut down in good order. */
@@ -49,7 +46,7 @@ afterAll(async () => {
   await Promise.all([east, west].map((ns) => ns?.delete('Deployment', 'funcflow')));
   await Promise.all([east, west, hosting].map((ns) => ns?.remove()));
   await system.patch('Deployment', 'funcflow', { spec: { replicas: 1 } });
-  await rolledOut(system);
+  await operatorsReady(system, 1);
 });
 
 test('two installs that share a Temporal namespace keep their ids and their queues apart', async () => {

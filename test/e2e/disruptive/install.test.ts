@@ -6,14 +6,15 @@ import { packagePath } from '../../../src/sandbox/instance.ts';
 import { stockVolumes } from '../../../src/sandbox/volumes.ts';
 import { eventually, expect, helm, IMAGES, installOperator, kubectl } from '../../support/index.ts';
 import { Namespace, REGISTRY, run, sandbox, system, test } from '../../support/index.ts';
-import { podRuns, releaseAndCall } from '../../support/install/functions.ts';
+import { OPERATORS, operatorsReady, podRuns, releaseAndCall } from '../../support/install/functions.ts';
+import { saying } from '../../support/install/servers.ts';
 
 // One story, in order: a Function is released once, and its pod outlives three operators.
-let home: Namespace, doomed: Namespace;
+let home: Namespace, other: Namespace, doomed: Namespace;
 let firstRun: string[];
 let installedByHelm = true;
 
-const OPERATORS = 'app.kubernetes.io/name=funcflow';
+const FOREIGN = 'example.com/another-controller';
 const CRD = ['CustomResourceDefinition', 'functions.funcflow.dev'] as const;
 const operatorIsGone = () => eventually(async () => (await system.list('Pod', OPERATORS)).length === 0);
 
@@ -36,8 +37,12 @@ async function removeManifest() {
 }
 
 beforeAll(async () => {
-  [home, doomed] = await Promise.all([Namespace.create(), Namespace.create()]);
-  await Promise.all([releaseAndCall(home, 'hello'), releaseAndCall(doomed, 'one'), releaseAndCall(doomed, 'two')]);
+  [home, other, doomed] = await Promise.all([Namespace.create(), Namespace.create(), Namespace.create()]);
+  // No pods, which a namespace is slow to remove.
+  await doomed.applyFunction('built', { ...saying('built'), deploy: { enabled: false } });
+  await other.applyFunction('shared', { ...saying('shared'), deploy: { enabled: false } }, { finalizers: [FOREIGN] });
+  await Promise.all([releaseAndCall(home, 'hello'), releaseAndCall(other, 'deleted')]);
+  await Promise.all([doomed.waitForPhase('built', 'Built'), other.waitForPhase('shared', 'Built')]);
   firstRun = await podRuns(home, 'funcflow.dev/function=hello');
   expect(firstRun).toHaveLength(1);
 });
@@ -45,7 +50,8 @@ beforeAll(async () => {
 afterAll(async () => {
   if (!installedByHelm) await removeManifest();
   await installOperator();
-  await Promise.all([home.remove(), doomed.remove()]);
+  await other.patch('Function', 'shared', { metadata: { finalizers: [] } });
+  await Promise.all([home, other, doomed].map((ns) => ns.remove()));
 });
 
 test('view may read Functions, and edit and admin may write them', async () => {
@@ -82,23 +88,18 @@ test('after an uninstall functions serve on, and the script lets deletions finis
   await operatorIsGone();
   expect((await home.call('hello')).body).toBe('hello');
 
-  const { finalizers } = (await doomed.get('Function', 'two')).metadata;
-  await doomed.patch('Function', 'two', { metadata: { finalizers: ['example.com/other', ...finalizers] } });
-  await doomed.delete('Function', 'one');
-  expect((await doomed.get('Function', 'one')).metadata.finalizers).toEqual(['funcflow.dev/cleanup']);
+  const finalizers = async (ns: Namespace, name: string) => (await ns.get('Function', name)).metadata.finalizers;
+  await Promise.all([other.delete('Function', 'deleted'), doomed.remove()]);
+  expect(await finalizers(other, 'deleted')).toEqual(['funcflow.dev/cleanup']);
 
-  await run([packagePath('deploy/remove-finalizers.sh'), doomed.name]);
+  await run([packagePath('deploy/remove-finalizers.sh'), other.name]);
+  expect(await other.find('Function', 'deleted')).toBeUndefined();
+  expect(await finalizers(other, 'shared')).toEqual([FOREIGN]);
+  await eventually(async () => expect(await other.list('Deployment')).toEqual([]));
 
-  expect(await doomed.find('Function', 'one')).toBeUndefined();
-  await eventually(async () => expect(await doomed.list('Deployment', 'funcflow.dev/function=one')).toEqual([]));
-  expect((await doomed.get('Function', 'two')).metadata.finalizers).toEqual(['example.com/other']);
-
-  // Without the operator, a namespace that is deleted first waits in the same way.
-  await doomed.patch('Function', 'two', { metadata: { finalizers } });
-  await doomed.remove();
-  await eventually(async () => Boolean((await doomed.get('Function', 'two')).metadata.deletionTimestamp));
+  await eventually(async () => Boolean((await doomed.get('Function', 'built')).metadata.deletionTimestamp));
   await run([packagePath('deploy/remove-finalizers.sh')]);
-  expect(await doomed.find('Function', 'two')).toBeUndefined();
+  expect(await doomed.find('Function', 'built')).toBeUndefined();
 });
 
 test('the plain manifest installs through kustomize, under the restricted pod security standard', async () => {
@@ -133,7 +134,7 @@ test('the plain manifest installs through kustomize, under the restricted pod se
   await stockVolumes(sandbox);
 
   await kubectl('apply', '--server-side', '--force-conflicts', '--kustomize', overlay);
-  await system.kubectl('rollout', 'status', 'deployment/funcflow', '--timeout=120s');
+  await operatorsReady(system, 1);
 
   const { labels } = (await system.get('Namespace', system.name)).metadata;
   expect(labels['pod-security.kubernetes.io/enforce']).toBe('restricted');
