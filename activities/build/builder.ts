@@ -95,7 +95,7 @@ export class Builder {
         ? [projectFiles('app/', project, project.recipe.dockerfile ? undefined : /^node_modules\//)]
         : []),
     ];
-    await this.#run(FEED, { input: () => tarOf(contents, false).compose(createGzip({ level: 1 })) });
+    await this.#run(FEED, { input: () => tarOf(contents, false).compose(createGzip({ level: 1 })) as Readable });
   }
 
   /** Saves a layer as soon as the build has made it, compressing it on the way. */
