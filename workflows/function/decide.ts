@@ -32,14 +32,18 @@ export function unhandled(signals: Signalled[], status: FunctionStatus): Signall
  */
 export function decide(status: FunctionStatus, seen: Observation, inbox: Inbox, now: string): Decision {
   const decision: Decision = { notices: [], tryNow: false };
+  const before = status.attempt;
+  const { pushedTree } = inbox;
   const undoing = (): boolean => Boolean(status.attempt?.outcome && !status.attempt.finishedAt);
 
   /** Starts a release, or else clears the way for it. Returns whether it started. */
   function start(trigger: Trigger): boolean {
+    // One that was planned in this very call has done nothing, so it gives way without an undo.
+    if (status.attempt !== before && runningRelease(status)) status.attempt = before;
     const running = runningRelease(status);
     if (running) running.outcome = 'Superseded';
     if (undoing()) return false;
-    status.attempt = planRelease(status, seen, trigger, now, inbox.pushedTree);
+    status.attempt = planRelease(status, seen, trigger, now, pushedTree);
     inbox.pushedTree = undefined;
     return true;
   }
