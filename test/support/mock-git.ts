@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { createGunzip } from 'node:zlib';
-import { execaSync } from 'execa';
+import { execa, execaSync } from 'execa';
 import type { Remote } from '../../activities/clients/git-access.ts';
 import { Git } from '../../activities/clients/git.ts';
 import { gitSource } from '../../activities/clone/git-source.ts';
@@ -48,6 +48,8 @@ export async function mockGit({ password, redirectTo }: { password?: string; red
     tree,
     commit,
     blob: (content: string | Buffer) => run(['hash-object', '-w', '--stdin'], content),
+    zeros: async (size: number) =>
+      (await execa('sh', ['-c', `head -c ${size} /dev/zero | git hash-object -w --stdin`], { env })).stdout,
     sourceOf: (entries: TreeEntry[], path?: string) => gitSource(git, remote, commit(entries), path),
   };
 }
