@@ -55,7 +55,7 @@ temporal:
     # Any image with the temporal CLI on its PATH.
     image: temporalio/temporal:1.7.0
     resources:
-      requests: { cpu: 50m, memory: 192Mi }
+      requests: { cpu: 300m, memory: 192Mi }
     persistence:
       # Off loses workflow history with the pod. Functions carry on.
       enabled: true
@@ -101,7 +101,8 @@ monitoring:
   labels: {}
 
 resources:
-  requests: { cpu: 100m, memory: 256Mi }
+  # Build pods on the same node must not starve the workflows that steer them.
+  requests: { cpu: 400m, memory: 256Mi }
 # On OpenShift set runAsUser, runAsGroup and fsGroup to null.
 podSecurityContext:
   runAsNonRoot: true

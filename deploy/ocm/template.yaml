@@ -2203,7 +2203,7 @@ spec:
                         value: /tmp
                     resources:
                       requests:
-                        cpu: 50m
+                        cpu: 300m
                         memory: 192Mi
                     securityContext:
                       allowPrivilegeEscalation: false
@@ -2276,7 +2276,7 @@ spec:
                       failureThreshold: 6
                     resources:
                       requests:
-                        cpu: 100m
+                        cpu: 400m
                         memory: 256Mi
                     securityContext:
                       allowPrivilegeEscalation: false

@@ -284,7 +284,7 @@ spec:
                         value: /tmp
                     resources:
                       requests:
-                        cpu: 50m
+                        cpu: 300m
                         memory: 192Mi
                     securityContext:
                       allowPrivilegeEscalation: false
@@ -357,7 +357,7 @@ spec:
                       failureThreshold: 6
                     resources:
                       requests:
-                        cpu: 100m
+                        cpu: 400m
                         memory: 256Mi
                     securityContext:
                       allowPrivilegeEscalation: false
