@@ -1,6 +1,7 @@
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { hashOf } from '../support/hash.ts';
+import { Lanes } from '../support/lanes.ts';
 import type { Remote } from './git-access.ts';
 import { Repository, type GitOptions } from './repository.ts';
 
@@ -15,6 +16,7 @@ const FETCHES_BEFORE_RENEWAL = 200;
 export class Git {
   readonly #options: GitOptions;
   readonly #repositories = new Map<string, Repository>();
+  readonly #processes = new Lanes(16);
   #made = 0;
 
   constructor(options: GitOptions) {
@@ -25,7 +27,10 @@ export class Git {
     const key = hashOf(remote);
     let repository = this.#repositories.get(key);
     if (!repository) {
-      repository = new Repository(remote, join(this.#options.workDir, `git-${++this.#made}`), this.#options);
+      repository = new Repository(remote, join(this.#options.workDir, `git-${++this.#made}`), {
+        ...this.#options,
+        processes: this.#processes,
+      });
       this.#repositories.set(key, repository);
     }
     return repository;

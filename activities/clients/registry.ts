@@ -6,6 +6,7 @@ import type { Settings } from '../settings.ts';
 import { Batcher } from '../support/batcher.ts';
 import { isLasting, lasting, passing } from '../support/faults.ts';
 import { hashOf } from '../support/hash.ts';
+import { Lanes } from '../support/lanes.ts';
 import { withScratch } from '../support/scratch.ts';
 import { cut } from '../support/text.ts';
 import { checkHost, explainGuard, upstreamFor } from './guard.ts';
@@ -26,6 +27,7 @@ interface Call {
   images: string[];
   env?: Record<string, string>;
   signal?: AbortSignal;
+  timeout?: number;
 }
 
 /** Talks to registries through crane. */
@@ -33,6 +35,7 @@ export class Registry {
   readonly #settings: Settings;
   readonly #guardUrl: string;
   readonly #lookups = new Batcher<string>();
+  readonly #processes = new Lanes(8);
   readonly #bases = new LRUCache<string, string>({ max: 200, ttl: 5 * 60_000 });
   readonly #configs = new LRUCache<string, ImageConfig>({ max: 200 });
 
@@ -95,12 +98,13 @@ export class Registry {
 
   #lookUp(keychain: Keychain, args: string[], image: string): Promise<string> {
     const key = hashOf([args, keychain.loginFor(parseImageName(image).repository)]);
-    return this.#lookups.run(key, () =>
-      this.run(keychain, { args, images: [image], signal: AbortSignal.timeout(30_000) }),
-    );
+    return this.#lookups.run(key, () => this.run(keychain, { args, images: [image], timeout: 30_000 }));
   }
 
-  async run(keychain: Keychain, { program = 'crane', args, images, env, signal }: Call): Promise<string> {
+  async run(
+    keychain: Keychain,
+    { program = 'crane', args, images, env, signal, timeout = 30 * 60_000 }: Call,
+  ): Promise<string> {
     const names = images.map(parseImageName);
     const hostname = (host: string): string => host.replace(/:\d+$/, '');
     for (const { host, repository } of names) if (!keychain.isTrusted(repository)) await checkHost(hostname(host));
@@ -128,11 +132,12 @@ export class Registry {
         env: environment,
         extendEnv: false,
         cancelSignal: signal,
-        timeout: 30 * 60_000,
+        timeout,
         maxBuffer: 8 * 1024 * 1024,
         stdin: 'ignore',
       } as const;
-      return (await execa(program, [...insecure, ...args], options)).stdout.trim();
+      const lane = `${keychain.namespace} ${names[0]?.host}`;
+      return (await this.#processes.run(lane, () => execa(program, [...insecure, ...args], options))).stdout.trim();
     }).catch((error: unknown) => {
       throw error instanceof ExecaError
         ? registryFault(keychain, images, String(error.stderr) || 'no answer in time')

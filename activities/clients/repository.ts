@@ -4,9 +4,10 @@ import type { Readable } from 'node:stream';
 import { execa, ExecaError } from 'execa';
 import { Batcher } from '../support/batcher.ts';
 import { isLasting, lasting } from '../support/faults.ts';
+import type { Lanes } from '../support/lanes.ts';
 import { inMiB, limits } from '../support/limits.ts';
 import { withScratch } from '../support/scratch.ts';
-import { remoteEnvironment, remoteFault, type Remote } from './git-access.ts';
+import { parseGitUrl, remoteEnvironment, remoteFault, type Remote } from './git-access.ts';
 
 export interface GitOptions {
   workDir: string;
@@ -19,7 +20,7 @@ export class Repository {
   readonly remote: Remote;
   readonly dir: string;
   fetches = 0;
-  readonly #options: GitOptions;
+  readonly #options: GitOptions & { processes: Lanes };
   readonly #listings = new Batcher<Map<string, string>>();
   readonly #commits = new Set<string>();
   readonly #shortIds = new Map<string, string>();
@@ -30,7 +31,7 @@ export class Repository {
   #busy = 0;
   #lastUsed = Date.now();
 
-  constructor(remote: Remote, dir: string, options: GitOptions) {
+  constructor(remote: Remote, dir: string, options: GitOptions & { processes: Lanes }) {
     this.remote = remote;
     this.dir = dir;
     this.#options = options;
@@ -129,7 +130,9 @@ export class Repository {
       const env = { ...this.#environment, ...(await remoteEnvironment(this.remote, scratch, this.#options)) };
       // Killed by the signal, git would not say that the size was the cause.
       const limited = ['--ignore-signal=XFSZ', 'prlimit', `--fsize=${limits.repositorySize}`, 'git', ...args];
-      return (await execa('env', limited, { env, extendEnv: false, timeout, stdin: 'ignore' })).stdout;
+      const options = { env, extendEnv: false, timeout, stdin: 'ignore' } as const;
+      const { host } = parseGitUrl(this.remote.url);
+      return (await this.#options.processes.run(host, () => execa('env', limited, options))).stdout;
     };
     return this.#using(withScratch(this.#options.workDir, call)).catch((error: unknown) => {
       if (!(error instanceof ExecaError)) throw error;

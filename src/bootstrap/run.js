@@ -22,6 +22,7 @@ const TASKS = {
   format: [['prettier', '--write', '--log-level=warn', ...(args.length > 0 ? args : ['.'])]],
   generate: [['node', 'deploy/generate.ts', ...args]],
   test: args.length > 0 ? [vitest] : [...lint, build, vitest],
+  faults: [build, ['env', 'FAULT_SEEDS=1,2,3,4,5', 'FAULT_COUNT=42', ...vitest, 'disruptive/faults']],
   check: [build, ['node', 'test/standalone/run.ts', ...args]],
   bench: [build, ['node', 'test/bench/main.ts', ...args]],
 };
@@ -50,7 +51,7 @@ function main() {
   // The build runs on any Node 24, as it must in the operator's Dockerfile, which has no micromamba.
   const ownNode = task === 'build' && parseInt(process.versions.node) >= 24;
   const folders = [ownNode ? dirname(process.execPath) : ensureToolset('node'), join(root, 'node_modules/.bin')];
-  if (['test', 'check', 'bench', 'generate'].includes(task)) folders.push(ensureToolset('cluster'));
+  if (['test', 'faults', 'check', 'bench', 'generate'].includes(task)) folders.push(ensureToolset('cluster'));
   process.env.PATH = prependPath(folders);
   // `npm run -s` would otherwise silence every npm below this one, errors included.
   delete process.env.npm_config_loglevel;

@@ -67,6 +67,6 @@ export async function createWorker(config: Config, taskQueue: string, activities
     maxConcurrentWorkflowTaskExecutions: 20,
     maxCachedWorkflows: 200,
     maxHeartbeatThrottleInterval: '3 seconds',
-    stickyQueueScheduleToStartTimeout: '3 seconds',
+    stickyQueueScheduleToStartTimeout: '5 seconds',
   });
 }

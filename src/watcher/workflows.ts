@@ -108,6 +108,8 @@ export class Workflows {
       workflowId,
       taskQueue: this.#settings.taskQueue,
       staticSummary,
+      // A task that times out is done again from its start, so a short limit would turn a busy node into a stuck one.
+      workflowTaskTimeout: '20 seconds',
       ...(this.#searchable && { typedSearchAttributes }),
     };
   }

@@ -66,6 +66,11 @@ export class Namespace {
     await api('DELETE', path, { propagationPolicy: 'Background', ...options }).catch(ignoreNotFound);
   }
 
+  async evict(pod: string): Promise<void> {
+    const eviction = { apiVersion: 'policy/v1', kind: 'Eviction', metadata: { name: pod } };
+    await api('POST', `${await this.#path('Pod')}/${pod}/eviction`, eviction).catch(ignoreNotFound);
+  }
+
   /** Waits until a Function's status is about its current spec and passes a check, and returns the Function. */
   waitFor(
     name: string,

@@ -1,0 +1,61 @@
+/** `npm test` runs one round of the faults on one seed. `npm run faults` sets FAULT_SEEDS and FAULT_COUNT higher. */
+import { setTimeout as sleep } from 'node:timers/promises';
+import { faultsFor } from '../../faults/faults.ts';
+import { Fleet, type Pick } from '../../faults/fleet.ts';
+import { expectConverged } from '../../faults/verdict.ts';
+import { eventually, expect, test } from '../../support/index.ts';
+import { operatorIsReady } from '../../support/operator.ts';
+import * as fc from 'fast-check';
+
+const seeds = (process.env.FAULT_SEEDS ?? '1').split(',').map(Number);
+const count = Number(process.env.FAULT_COUNT ?? 7);
+
+function picker(seed: number): Pick {
+  const numbers = fc.sample(fc.noBias(fc.nat()), { seed, numRuns: 10_000 });
+  return (choices) => choices[numbers.pop()! % choices.length];
+}
+
+test.for(seeds)('twenty Functions converge after faults, with seed %i', { timeout: 900_000 }, async (seed, { ns }) => {
+  const started = Date.now();
+  const pick = picker(seed);
+  const fleet = new Fleet(ns, pick);
+  const faults = faultsFor(fleet, pick);
+  const finished = new AbortController();
+  await fleet.create();
+  const calling = fleet.callUntil(AbortSignal.any([finished.signal, AbortSignal.timeout(900_000)]));
+  const done: Record<string, number> = {};
+  try {
+    await eventually(() => fleet.members.filter(({ address }) => address).length >= 10, { timeout: 120_000 });
+    // Each round has every fault once, in a random order.
+    let round: string[] = [];
+    for (let injected = 0; injected < count;) {
+      if (round.length === 0) round = Object.keys(faults);
+      const [name] = round.splice(round.indexOf(pick(round)), 1);
+      await fleet.change();
+      await fleet.change();
+      await sleep(pick([0, 300, 1000]));
+      if ((await faults[name]()) === false) continue;
+      done[name] = (done[name] ?? 0) + 1;
+      injected++;
+    }
+    const calm = Date.now();
+    await operatorIsReady();
+    await eventually(() => expectConverged(fleet), { timeout: 300_000, interval: 1000 });
+    const seconds = (since: number) => Math.round((Date.now() - since) / 1000);
+    console.log(
+      JSON.stringify({
+        seed,
+        faults: done,
+        changes: fleet.changes,
+        requests: fleet.requests,
+        seconds: seconds(started),
+        secondsToConverge: seconds(calm),
+      }),
+    );
+  } finally {
+    finished.abort();
+    await calling;
+  }
+  expect(fleet.wrongAnswers).toEqual([]);
+  expect(fleet.requests).toBeGreaterThan(100);
+});

@@ -1,0 +1,149 @@
+import { readdirSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { onTestFinished } from 'vitest';
+import {
+  eventually,
+  expect,
+  Repo,
+  run,
+  services,
+  system,
+  temporal,
+  test,
+  type Namespace,
+} from '../../support/index.ts';
+import { deleteOperatorPod, operatorIsReady, processesOf, readiness } from '../../support/operator.ts';
+import { heldBuild, historyOf, namesOf, ready, releaseBuild, runningBuild, server } from '../../support/releases.ts';
+
+const inline = (text: string) => ({ source: { inline: { 'server.js': server(text) } } });
+
+async function snapshot(ns: Namespace) {
+  const objects = await Promise.all(['Function', 'Deployment', 'Service', 'Pod', 'Job'].map((kind) => ns.list(kind)));
+  return objects.flat().map(({ metadata }) => `${metadata.name}@${metadata.resourceVersion}`);
+}
+
+test('with the registry down, status shows the attempts and the cause, and the release then finishes', async ({
+  ns,
+}) => {
+  await services.stop('registry');
+  onTestFinished(() => services.start('registry'));
+  await ns.applyFunction('hello', inline('hello'));
+  const fn = await ns.waitFor('hello', ({ status }) => status.attempt?.attempts >= 2);
+  expect(ready(fn)).toMatchObject({
+    reason: 'RegistryUnavailable',
+    message: expect.stringMatching(/attempt \d+: .*connection refused/),
+  });
+  await services.start('registry');
+  expect((await ns.waitForPhase('hello', 'Ready')).status.serving).toBe(1);
+});
+
+test("deleting the operator's pod repeats no build, and disturbs no Function at rest", async ({ ns }) => {
+  await ns.applyFunction('resting', inline('resting'));
+  await ns.applyFunction('hello', { source: { inline: heldBuild('built') } });
+  const pod = await runningBuild(ns, 'hello');
+  const resting = await ns.waitForPhase('resting', 'Ready');
+  const events = (await historyOf(resting)).length;
+
+  await deleteOperatorPod();
+  await releaseBuild(ns, pod);
+  expect((await ns.waitForPhase('hello', 'Ready')).status.serving).toBe(1);
+  const log = await ns.funcflow('logs', '--build', 'hello');
+  expect(log.match(/^build in .*/gm)).toEqual([`build in ${pod.metadata.name}`]);
+  expect((await ns.get('Function', 'resting')).metadata.resourceVersion).toBe(resting.metadata.resourceVersion);
+  expect(await eventually(() => historyOf(resting))).toHaveLength(events);
+});
+
+test("after Temporal's database is wiped, nothing is rebuilt or restarted, and what was decided holds", async ({
+  ns,
+}) => {
+  await ns.applyFunction('scheduled', { ...inline('one'), schedules: [{ name: 'yearly', cron: '@yearly' }] });
+  await ns.applyFunction('cancelled', { source: { inline: heldBuild('never') } });
+  for (const text of ['one', 'two']) {
+    await ns.applyFunction('rolled', inline(text));
+    await ns.waitForPhase('rolled', 'Ready');
+  }
+  await ns.signal('rolled', 'rollback');
+  await ns.signal('cancelled', 'cancel');
+  await ns.waitForPhase('rolled', 'RolledBack');
+  await ns.waitForPhase('cancelled', 'Cancelled');
+  await eventually(async () => expect(await ns.list('Pod')).toHaveLength(2));
+  const before = await snapshot(ns);
+
+  const [claim] = await system.list('PersistentVolumeClaim');
+  const { path } = (await system.get('PersistentVolume', claim.spec.volumeName)).spec.hostPath;
+  const files = readdirSync(path);
+  expect(files).toContain('temporal.db');
+  const [temporalProcess] = await processesOf('temporal');
+  process.kill(temporalProcess, 'SIGSTOP');
+  for (const file of files) rmSync(join(path, file));
+  process.kill(temporalProcess, 'SIGKILL');
+
+  await eventually(
+    async () => {
+      for (const name of ['rolled', 'cancelled', 'scheduled']) {
+        const fn = await ns.get('Function', name);
+        expect(
+          await temporal('workflow', 'query', '--workflow-id', fn.status.workflowId, '--name', 'status'),
+        ).toContain(fn.status.phase);
+      }
+      await temporal('schedule', 'describe', '--schedule-id', `local/${ns.name}/scheduled/schedule/yearly`);
+    },
+    { timeout: 120_000, interval: 1000 },
+  );
+  expect(await snapshot(ns)).toEqual(before);
+  expect((await ns.call('rolled')).body).toBe('one');
+});
+
+test('while Temporal is down, readiness says so and functions serve; then the backlog is released', async ({ ns }) => {
+  await operatorIsReady();
+  await ns.applyFunction('hello', inline('one'));
+  await ns.waitForPhase('hello', 'Ready');
+  const [frozen] = await processesOf('temporal');
+  process.kill(frozen, 'SIGSTOP');
+  try {
+    await ns.applyFunction('hello', inline('two'));
+    await eventually(async () =>
+      expect(await readiness()).toMatchObject({ status: 503, body: expect.stringContaining('Temporal is down') }),
+    );
+    await new Promise((resolve) => setTimeout(resolve, Number(process.env.TEMPORAL_OUTAGE_SECONDS ?? 0) * 1000));
+    expect((await ns.call('hello')).body).toBe('one');
+  } finally {
+    process.kill(frozen, 'SIGCONT');
+  }
+  await ns.waitForPhase('hello', 'Ready');
+  await eventually(async () => expect((await ns.call('hello')).body).toBe('two'));
+  await operatorIsReady();
+}, 600_000);
+
+test('with the work disk full, status says so, and the release finishes once there is room', async ({ ns }) => {
+  const repo = await Repo.create({ 'server.js': server('hello') });
+  // A small file system over the work folder stands in for the disk, so that filling it harms nothing else.
+  const [operator] = await processesOf('operator');
+  const inOperator = (...command: string[]) =>
+    system.kubectl('exec', 'deployment/funcflow', '--container=operator', '--', ...command);
+  await run([
+    'nsenter',
+    '--target',
+    `${operator}`,
+    '--mount',
+    '--pid',
+    'mount',
+    '-t',
+    'tmpfs',
+    '-o',
+    'size=4m,mode=777',
+    'tmpfs',
+    '/tmp/funcflow',
+  ]);
+  onTestFinished(async () => {
+    await deleteOperatorPod();
+    await operatorIsReady();
+  });
+  await inOperator('sh', '-c', 'head -c 5000000 /dev/zero >/tmp/funcflow/filler; true');
+
+  await ns.applyFunction('hello', { source: { git: { url: repo.url } } });
+  await ns.waitFor('hello', (fn) => ready(fn)?.reason === 'DiskFull');
+  await inOperator('rm', '/tmp/funcflow/filler');
+  await ns.waitForPhase('hello', 'Ready');
+  expect(await namesOf(ns, 'Deployment', 'hello')).toHaveLength(1);
+});

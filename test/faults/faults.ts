@@ -1,0 +1,59 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { eventually, services, system } from '../support/index.ts';
+import { operatorPod, processesOf, withWatchesCut } from '../support/operator.ts';
+import type { Fleet, Pick } from './fleet.ts';
+
+async function crash(container: 'operator' | 'temporal') {
+  const processes = await eventually(async () => {
+    const found = await processesOf(container);
+    return found.length > 0 && found;
+  });
+  for (const pid of processes as number[]) {
+    try {
+      process.kill(pid, 'SIGKILL');
+    } catch {
+      // A git or crane that had just ended.
+    }
+  }
+  // The kubelet's pause between restarts doubles each time, and a new pod starts that count again.
+  const { metadata, status } = await operatorPod();
+  const restarted = [...status.containerStatuses, ...status.initContainerStatuses].some(
+    ({ name, restartCount }: any) => name === container && restartCount > 0,
+  );
+  if (restarted) await replacePod(metadata.name);
+}
+
+async function replacePod(name: string) {
+  await eventually(() => system.delete('Pod', name, { gracePeriodSeconds: 2 }));
+}
+
+async function outage(service: 'registry' | 'git') {
+  await services.kill(service);
+  await services.stop(service);
+  await sleep(1500);
+  await services.start(service);
+}
+
+async function evictBuild(fleet: Fleet) {
+  const find = async () =>
+    (await fleet.ns.list('Pod', 'funcflow.dev/role=build')).find(({ metadata }) => !metadata.deletionTimestamp) ??
+    false;
+  for (const member of fleet.building)
+    if (!(await eventually(async () => [await find()]))[0]) await fleet.commit(member, 'good');
+  const pod: any = await eventually(find, { timeout: 15_000 }).catch(() => undefined);
+  if (!pod) return false;
+  await fleet.ns.evict(pod.metadata.name);
+}
+
+/** Each returns `false` if it found nothing to break, and then does not count. */
+export function faultsFor(fleet: Fleet, pick: Pick): Record<string, () => Promise<unknown>> {
+  return {
+    'kill the operator': () => crash('operator'),
+    'kill Temporal': () => crash('temporal'),
+    'kill the API server': () => services.kill('apiserver'),
+    'kill the registry': () => outage('registry'),
+    'kill the git server': () => outage('git'),
+    'cut the watches': () => withWatchesCut(pick(['reset', 'silence']), () => fleet.change().then(() => sleep(1500))),
+    'evict a build': () => evictBuild(fleet),
+  };
+}
