@@ -89,7 +89,7 @@ export const build = z.object({
     .max(256)
     .optional()
     .describe(
-      'Variables of the build Job. A Dockerfile gets them as build arguments, and those from Secrets as build secrets.',
+      'Variables of the build Job. A Dockerfile gets them as build arguments, and those from Secrets as files in `/run/secrets`.',
     ),
   resources: resources.optional().describe('Requests and limits of the build Job.'),
   timeout: timeout.default('20m').describe('How long the build Job may run.'),

@@ -41,15 +41,16 @@ function proxyVariables({ http, https, none }: Settings['proxy']): EnvVar[] {
   );
 }
 
+function isSecret({ valueFrom }: EnvVar): boolean {
+  return Boolean(valueFrom?.secretKeyRef);
+}
+
 /** Buildah keeps its layer cache in the registry, unless that would take the operator's credential. */
 function buildahFlags({ fn, release }: Step, { repository, keychain, env }: BuildPlan): string[] {
   const mayCache = Boolean(fn.spec.build.secretRef) || !keychain.loginFor(repository);
   const cache = `${repository}/cache`;
   return [
-    // The image's history would keep a build argument.
-    ...env.map(({ name, valueFrom }) =>
-      valueFrom?.secretKeyRef ? `--secret=id=${name},src=/work/secrets/${name}` : `--build-arg=${name}`,
-    ),
+    ...env.filter((variable) => !isSecret(variable)).map(({ name }) => `--build-arg=${name}`),
     ...(mayCache ? [`--cache-from=${cache}`, `--cache-to=${cache}`] : []),
     ...(release.rebuild ? ['--no-cache'] : []),
   ];
@@ -90,8 +91,10 @@ export function buildJob(
         secret: { secretName: build.secretRef.name },
       },
   ].filter((volume) => typeof volume === 'object');
+  const secretNames = plan.env.filter(isSecret).map(({ name }) => name);
   const own: EnvVar[] = [
     { name: 'HOME', value: '/home/build' },
+    ...(dockerfile ? [{ name: 'SECRET_VARIABLES', value: secretNames.join(' ') }] : []),
     ...(dockerfile ? [{ name: 'CONTAINERS_REGISTRIES_CONF', value: '/work/registries.conf' }] : []),
     ...(dockerfile && build.secretRef
       ? [{ name: 'REGISTRY_AUTH_FILE', value: '/secrets/registry/.dockerconfigjson' }]

@@ -3,11 +3,12 @@ import type { Runtime } from './runtime.ts';
 
 /** The Job's arguments are buildah's flags for the cache and the build arguments. */
 const SCRIPT = `export BUILDAH_ISOLATION=chroot
-# Build secrets go through files: older buildah keeps one from a variable in /dev/shm, and then cannot mount it.
-mkdir -p /work/secrets
-for flag; do
-  case $flag in --secret=*) printenv "\${flag##*/}" | head -c -1 >"\${flag#*,src=}" ;; esac
-done
+# An image's history keeps build arguments, so Secrets arrive as files. Older buildah cannot mount a --secret here.
+if [ -n "$SECRET_VARIABLES" ]; then
+  mkdir -p /work/secrets
+  for name in $SECRET_VARIABLES; do printenv "$name" | head -c -1 >"/work/secrets/$name"; done
+  set -- --volume=/work/secrets:/run/secrets "$@"
+fi
 buildah build --layers --format docker --timestamp 0 --tag function "$@" .
 buildah push --quiet function docker-archive:/work/image.tar:function
 mv /work/image.tar /work/out/app.tar`;

@@ -192,7 +192,7 @@ spec:
                         - rule: self.matches('^[A-Za-z0-9][A-Za-z0-9._:/-]*(@sha256:[a-f0-9]{64})?$') && !self.contains('//')
                           message: must be an image name such as registry.example.com/team/app:1, without a scheme or a password
                     env:
-                      description: Variables of the build Job. A Dockerfile gets them as build arguments, and those from Secrets as build secrets.
+                      description: Variables of the build Job. A Dockerfile gets them as build arguments, and those from Secrets as files in `/run/secrets`.
                       maxItems: 256
                       type: array
                       items:

@@ -20,7 +20,10 @@ async function jobFor(namespace: string, inline: object, buildFields: object = {
   const registryAuthFile = join(tempFolder(), 'config.json');
   writeFileSync(registryAuthFile, dockerConfig('registry.test', 'operator-password'));
   const proxy = { https: 'http://user:operator-password@proxy.test:3128' };
-  const secret = { data: { '.dockerconfigjson': btoa(dockerConfig('other.test', 'tenant-password')) } };
+  const secret = {
+    metadata: { namespace, name: 'any' },
+    data: { '.dockerconfigjson': btoa(dockerConfig('other.test', 'tenant-password')) },
+  };
   const cluster = new Cluster({ get: async () => secret } as never, []);
   const inputs = new Inputs(cluster);
   const services: any = {
@@ -53,6 +56,16 @@ describe('a build Job', () => {
     const fields = { secretRef: { name: 'push' } };
     expect(secretsOf((await jobFor('ours', NODE, fields)).pod)).toEqual([]);
     expect(secretsOf((await jobFor('ours', DOCKERFILE, fields)).pod)).toEqual(['push']);
+  });
+
+  test("keeps a Secret out of a Dockerfile's build arguments", async () => {
+    const env = [
+      { name: 'PLAIN', value: '1' },
+      { name: 'TOKEN', valueFrom: { secretKeyRef: { name: 'values', key: 'token' } } },
+    ];
+    const [container] = (await jobFor('ours', DOCKERFILE, { env })).pod.containers;
+    expect(container.command.filter((word: string) => word.startsWith('--build-arg'))).toEqual(['--build-arg=PLAIN']);
+    expect(container.env).toContainEqual({ name: 'SECRET_VARIABLES', value: 'TOKEN' });
   });
 
   test('shares no cache key with the same source in another namespace', async () => {
