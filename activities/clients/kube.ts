@@ -3,7 +3,6 @@ import type { IncomingMessage } from 'node:http';
 import https from 'node:https';
 import { json, text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
-// The package's index loads every generated API class, which costs a second and 100 MB.
 import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
 import type { Kind, KubeObject, Ref } from '../../crds/kinds.ts';
 

@@ -12,7 +12,8 @@ export class Lanes {
   run<T>(key: string, work: () => Promise<T>): Promise<T> {
     let queue = this.#queues.get(key);
     if (!queue) {
-      queue = new PQueue({ concurrency: this.#width }).on('idle', () => this.#queues.delete(key));
+      queue = new PQueue({ concurrency: this.#width });
+      queue.addEventListener('idle', () => this.#queues.delete(key));
       this.#queues.set(key, queue);
     }
     return queue.add(work);

@@ -30,13 +30,18 @@ const TARGETS = {
 /** With `splitting`, each `import()` becomes a chunk that loads on use. @param {string} name @param {string} entry */
 async function bundle(name, entry, splitting = false) {
   const esbuild = await import('esbuild');
+  const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
   const { metafile } = await esbuild.build({
     entryPoints: { [name]: entry },
     outdir: 'dist',
     chunkNames: `${name}-[name]-[hash]`,
     bundle: true,
     splitting,
-    packages: 'external',
+    // The Kubernetes client is bundled, which leaves out its generated API classes: 60 MB and half a second.
+    external: Object.keys(dependencies).filter((name) => name !== '@kubernetes/client-node'),
+    banner: {
+      js: "import { createRequire as require_ } from 'node:module'; const require = require_(import.meta.url);",
+    },
     platform: 'node',
     format: 'esm',
     target: 'node22',
@@ -52,7 +57,10 @@ async function bundleWorkflows() {
   const { bundleWorkflowCode, DefaultLogger } = await import('@temporalio/worker');
   const workflowsPath = `${process.cwd()}/workflows/index.ts`;
   const { code } = await bundleWorkflowCode({ workflowsPath, logger: new DefaultLogger('WARN') });
-  writeFileSync('dist/workflows.js', code);
+  // The SDK takes a source-mapped stack trace for every promise, which is most of what a workflow task costs.
+  // It freezes Error before any workflow code runs, so the limit is set by the bundle itself.
+  const end = code.lastIndexOf('\n//# sourceMappingURL=');
+  writeFileSync('dist/workflows.js', `${code.slice(0, end)}\nError.stackTraceLimit = 0;${code.slice(end)}`);
 }
 
 function copyEntrypoints() {

@@ -86,7 +86,7 @@ const histories = fc.array(action, { maxLength: 80, size: 'max' });
 const seeded = { seed: 20, numRuns: 150 };
 
 describe('after any history', () => {
-  test('the status is valid and consistent, and only a good release serves', () => {
+  test('the status is valid and consistent, and only a good release serves', async () => {
     const check = (actions: ((m: Machine) => unknown)[]) => {
       const machine = new Machine();
       for (const act of actions) {
@@ -101,10 +101,10 @@ describe('after any history', () => {
       }
       functionStatus.parse(machine.status);
     };
-    fc.assert(fc.property(histories, check), seeded);
+    await fc.assert(fc.property(histories, check), seeded);
   });
 
-  test('looking again changes nothing, from memory or from the stored status alone', () => {
+  test('looking again changes nothing, from memory or from the stored status alone', async () => {
     const check = (actions: ((m: Machine) => unknown)[]) => {
       const machine = new Machine();
       for (const act of actions) act(machine);
@@ -112,10 +112,10 @@ describe('after any history', () => {
       machine.status = JSON.parse(stored);
       expect(JSON.parse(JSON.stringify(machine.look().status))).toEqual(JSON.parse(stored));
     };
-    fc.assert(fc.property(histories, check), seeded);
+    await fc.assert(fc.property(histories, check), seeded);
   });
 
-  test('a new spec and commit end up serving', () => {
+  test('a new spec and commit end up serving', async () => {
     const check = (actions: ((m: Machine) => unknown)[]) => {
       const machine = new Machine();
       for (const act of actions) act(machine);
@@ -124,7 +124,7 @@ describe('after any history', () => {
       machine.edit({ suspended: false, env: 9 }).push('last').end().end();
       expect(machine.status).toMatchObject({ phase: 'Ready', image: `${machine.world.source}@last` });
     };
-    fc.assert(fc.property(histories, check), seeded);
+    await fc.assert(fc.property(histories, check), seeded);
   });
 });
 
