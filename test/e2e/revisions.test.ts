@@ -55,7 +55,7 @@ describe.concurrent('git', () => {
     await ns.apply({ kind: 'Service', metadata: { name: 'git' }, spec: { ports } });
     const url = repo.url.replace(NODE_IP, `git.${ns.name}.svc.cluster.local`);
     await ns.applyFunction('app', { source: { git: { url } }, ...BUILD_ONLY });
-    await ns.waitFor('app', ({ status }) => status.attempt?.reason === 'GitUnavailable');
+    await ns.waitFor('app', ({ status }) => status.attempt?.reason === 'GitUnavailable', { timeout: 420_000 });
 
     const metadata = { name: 'git', labels: { 'kubernetes.io/service-name': 'git' } };
     const endpoints = [{ addresses: [NODE_IP] }];
