@@ -57,12 +57,18 @@ export const functionSchema = z
   })
   .describe('A function that Funcflow builds, verifies and serves.')
   .meta(
-    rules({
-      rule: "self.metadata.name.matches('^[a-z]([-a-z0-9]{0,61}[a-z0-9])?$')",
-      message:
-        'metadata.name also names a Service, so it must start with a letter, end with a letter or digit, ' +
-        'and hold at most 63 lower-case letters, digits and dashes',
-    }),
+    rules(
+      {
+        rule: "self.metadata.name.matches('^[a-z]([-a-z0-9]{0,61}[a-z0-9])?$')",
+        message:
+          'metadata.name also names a Service, so it must start with a letter, end with a letter or digit, ' +
+          'and hold at most 63 lower-case letters, digits and dashes',
+      },
+      {
+        rule: "self.spec.deploy.target != 'knative' || size(self.metadata.name) <= 50",
+        message: "on Knative, metadata.name starts each revision's name, so it must hold at most 50 characters",
+      },
+    ),
   );
 
 export type FunctionResource = KubeObject & z.infer<typeof functionSchema>;

@@ -53,8 +53,8 @@ export interface Owned extends KubeObject {
   spec?: Record<string, unknown>;
   status?: { conditions?: ObjectCondition[]; [field: string]: unknown };
   data?: unknown;
-  /** True when someone else has set a field of the spec. The store works this out as the object arrives. */
-  edited?: boolean;
+  /** The top-level fields, such as `spec`, that someone else has edited. The store works this out as the object arrives. */
+  edited?: string[];
 }
 
 export function findCondition(

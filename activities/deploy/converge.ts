@@ -13,10 +13,12 @@ export interface Trouble {
   essential: boolean;
 }
 
-async function apply(cluster: Cluster, { fn }: World, { dependent, live }: Change, desired: Manifest): Promise<void> {
+async function apply(cluster: Cluster, { fn }: World, change: Change, desired: Manifest): Promise<void> {
+  const { dependent, live, overwrite } = change;
   const { kube } = cluster;
   const { kind } = dependent;
-  const ref = desired.metadata as Ref;
+  const { metadata, ...body } = desired;
+  const ref = metadata as Ref;
   // The store holds only labelled objects, so it cannot vouch that a name is free.
   const existing = live ?? (await kube.get<Owned>(kind, ref));
   if (existing && !isOwnedBy(existing, fn)) {
@@ -27,11 +29,10 @@ async function apply(cluster: Cluster, { fn }: World, { dependent, live }: Chang
       : nameTaken(kind, ref.name);
   }
   try {
-    if (live?.edited) {
-      // An apply leaves what others have added, such as a variable or a command.
+    if (live && overwrite) {
       await kube.patch(kind, ref, [
         { op: 'test', path: '/metadata/uid', value: live.metadata.uid },
-        { op: 'replace', path: '/spec', value: desired.spec },
+        ...Object.entries(body).map(([field, value]) => ({ op: 'add', path: `/${field}`, value })),
       ]);
     }
     cluster.storeOf(dependent).remember(await kube.apply<Owned>(kind, desired));

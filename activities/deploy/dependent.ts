@@ -29,7 +29,9 @@ export interface Desired {
   name?: string;
   labels?: Record<string, string>;
   annotations?: Record<string, string>;
-  spec: Record<string, unknown>;
+  spec?: Record<string, unknown>;
+  /** For a kind that has no spec, such as a ConfigMap's `data`. */
+  [field: string]: unknown;
 }
 
 /** An owned kind. Listing it in dependents/index.ts brings watching, repair, pruning and a share in readiness. */

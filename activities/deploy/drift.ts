@@ -1,11 +1,12 @@
 import { GROUP } from '../../crds/kinds.ts';
+import { labels } from '../../crds/names.ts';
 import { highestReleaseNumber } from '../../crds/observation.ts';
 import type { Cluster } from '../clients/cluster.ts';
 import { FIELD_MANAGER, type Manifest } from '../clients/kube.ts';
 import type { Owned } from '../clients/objects.ts';
 import { hashOf } from '../support/hash.ts';
 import { quantity } from '../support/quantity.ts';
-import type { Dependent, World } from './dependent.ts';
+import type { Dependent, Desired, World } from './dependent.ts';
 import { isOwnedBy, ownedBy, releaseOf } from './ownership.ts';
 
 /** A hash of the last desired object, which shows when a field is no longer desired. */
@@ -16,6 +17,8 @@ export interface Change {
   /** Absent when the object is to go. */
   desired?: Manifest;
   live?: Owned;
+  /** The live object may hold fields that are not desired, and that an apply would leave. */
+  overwrite?: boolean;
 }
 
 /** True when the live value has all of the desired one. The server adds defaults, drops empty values and respells amounts. */
@@ -33,23 +36,35 @@ export function covers(live: unknown, desired: unknown): boolean {
   return live === undefined ? !desired : quantity(live as string) === quantity(desired as string);
 }
 
-/** Notes whether someone else has set part of the spec, and drops a stored build log, before the store keeps an object. */
+/** The top-level fields in which someone else has set something that is not theirs to set. */
+function editedFields({ metadata }: Owned): string[] {
+  const others = metadata.managedFields?.filter(
+    ({ manager, subresource }) => manager !== FIELD_MANAGER && !subresource,
+  );
+  return (others ?? []).flatMap(({ fieldsV1 = {} }) =>
+    Object.entries(fieldsV1).flatMap(([field, parts]) => {
+      const { 'f:replicas': _replicas, 'f:template': template, ...rest } = parts as Record<string, object>;
+      // Annotations on pods are left to others, which is how `kubectl rollout restart` works.
+      const edited = Object.keys(rest).length > 0 || (template !== undefined && 'f:spec' in template);
+      return edited ? field.slice('f:'.length) : [];
+    }),
+  );
+}
+
+/** Notes what others have edited, and drops a stored build log, before the store keeps an object. */
 export function slimOwned(object: Owned): Owned {
-  const edited = object.metadata.managedFields?.some(({ manager, subresource, fieldsV1 }) => {
-    if (manager === FIELD_MANAGER || subresource) return false;
-    const {
-      'f:replicas': _replicas,
-      'f:template': template,
-      ...rest
-    } = (fieldsV1?.['f:spec'] ?? {}) as Record<string, object>;
-    // Annotations on pods are left to others, which is how `kubectl rollout restart` works.
-    return Object.keys(rest).length > 0 || (template !== undefined && 'f:spec' in template);
-  });
-  return {
-    ...object,
-    edited,
-    data: (object.data as { log?: string } | undefined)?.log === undefined ? object.data : undefined,
-  };
+  const isLog = object.metadata.labels?.[labels.role] === 'log';
+  return { ...object, edited: editedFields(object), data: isLog ? undefined : object.data };
+}
+
+function changeFor(dependent: Dependent, { fn }: World, wanted: Desired, live: Owned | undefined): Change | undefined {
+  const { name = fn.metadata.name, labels: ownLabels, annotations, ...body } = wanted;
+  const applied = hashOf([ownLabels, annotations, { ...body, spec: { ...body.spec, replicas: undefined } }]);
+  const metadata = { ...ownedBy(fn, name, ownLabels), annotations: { ...annotations, [APPLIED]: applied } };
+  const desired = { metadata, ...body };
+  if (!live) return { dependent, desired };
+  const overwrite = live.metadata.annotations?.[APPLIED] !== applied || live.edited?.some((field) => field in body);
+  return overwrite || !covers(live, desired) ? { dependent, desired, live, overwrite } : undefined;
 }
 
 /** What it would take to make the Function's dependents as they should be. */
@@ -64,15 +79,11 @@ export function driftOf(cluster: Cluster, world: World): Change[] {
         .map((object) => [object.metadata.name, object]),
     );
     const changes: Change[] = [];
-    for (const { name = fn.metadata.name, labels, annotations, spec } of dependent.desired(world)) {
-      const metadata = {
-        ...ownedBy(fn, name, labels),
-        annotations: { ...annotations, [APPLIED]: hashOf([labels, annotations, { ...spec, replicas: undefined }]) },
-      };
-      const live = owned.get(name);
+    for (const wanted of dependent.desired(world)) {
+      const name = wanted.name ?? fn.metadata.name;
+      const change = changeFor(dependent, world, wanted, owned.get(name));
+      if (change) changes.push(change);
       owned.delete(name);
-      if (!live || live.edited || !covers(live, { metadata, spec }))
-        changes.push({ dependent, desired: { metadata, spec }, live });
     }
     for (const live of owned.values()) {
       // An object of a release that this status has not heard of is newer than the status.
