@@ -35,6 +35,8 @@ export class Cluster {
   readonly secrets = new Store(kinds.secret, { metadataOnly: true, slim: identity });
   readonly configMaps = new Store(kinds.configMap, { metadataOnly: true, slim: identity });
   readonly owned: Map<Dependent, Store<Owned>>;
+  /** True for a while after a watch failed, when other components' watches may still be behind. */
+  recovering = false;
   /** Emits a Function's key when it, or anything that belongs to it, changes. */
   readonly #changes = new EventEmitter().setMaxListeners(0);
 

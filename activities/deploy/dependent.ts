@@ -21,6 +21,8 @@ export interface World {
   candidate?: Workload;
   /** Whichever of the two takes traffic. */
   routed?: Workload;
+  /** True for a while after the API server was out of reach. */
+  recovering: boolean;
 }
 
 /** One desired object. Its namespace, owner and Function label are added for it. */
@@ -38,6 +40,8 @@ export interface Desired {
 export interface Dependent {
   kind: Kind;
   desired(world: World): Desired[];
+  /** Fits the desired spec to the live object, for a kind that refuses some updates. */
+  specForUpdate?(spec: Desired['spec'], live: Owned): Desired['spec'];
   /** Spares an object that is not desired, for kinds that a step makes. */
   keeps?(world: World, live: Owned): boolean;
   notReady?(live: Owned): Problem | undefined;

@@ -51,7 +51,7 @@ export function worldOf(cluster: Cluster, fn: FunctionResource): World | undefin
   // Even a Function at zero replicas needs one pod to pass its gate.
   const needsPod = called || (running?.plan.includes('invoke') && !promoting);
   const candidate = running && tried ? workload(running.number, needsPod ? 1 : 0) : undefined;
-  return { fn, serving, candidate, routed: (promoting && candidate) || serving };
+  return { fn, serving, candidate, routed: (promoting && candidate) || serving, recovering: cluster.recovering };
 }
 
 /** Fetches the records that the world rests on, for a worker whose watch has not brought them yet. */

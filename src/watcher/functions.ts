@@ -37,7 +37,11 @@ export class FunctionSignals {
     }
     for (const store of [cluster.secrets, cluster.configMaps])
       store.on('change', (object) => this.#inputChanged(store.kind.kind, object));
-    for (const { metadata } of cluster.functions.all()) this.queue.add(keyOf(metadata));
+    this.lookAtAll();
+  }
+
+  lookAtAll(): void {
+    for (const { metadata } of this.#services.cluster.functions.all()) this.queue.add(keyOf(metadata));
   }
 
   force(ref: Ref): void {

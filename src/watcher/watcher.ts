@@ -13,6 +13,8 @@ import { Workflows } from './workflows.ts';
 const SWEEP_MILLISECONDS = 3000;
 /** Equal counts can hide one missing workflow behind one orphan, so every so often the ids are compared anyway. */
 const SWEEPS_PER_LISTING = 20;
+/** Kubernetes' own components pause for about 30 seconds at the most before they watch again. */
+const RECOVERY_MILLISECONDS = 35_000;
 
 /** Turns changes into signals, and decides nothing. Every replica runs one; a signal sent twice does no harm. */
 export class Watcher {
@@ -26,6 +28,7 @@ export class Watcher {
   readonly #functions: FunctionSignals;
   readonly #invocations: InvocationStarter;
   #temporalFault: string | undefined;
+  #recovery?: NodeJS.Timeout;
   #sweeps = 0;
   #suspects = new Set<string>();
 
@@ -77,8 +80,19 @@ export class Watcher {
         const { kind } = informer.store.kind;
         this.#metrics.watchRestarts.inc({ kind });
         this.#log.warn({ kind, error }, 'a watch failed, and will start again');
+        this.#noteOutage();
       });
     await Promise.all(this.#informers.map(start));
+  }
+
+  #noteOutage(): void {
+    const { cluster } = this.#services;
+    cluster.recovering = true;
+    clearTimeout(this.#recovery);
+    this.#recovery = setTimeout(() => {
+      cluster.recovering = false;
+      this.#functions.lookAtAll();
+    }, RECOVERY_MILLISECONDS);
   }
 
   /** Starts signalling. Fails while Temporal does not answer. */

@@ -1,6 +1,8 @@
 import { kinds } from '../../../crds/kinds.ts';
 import { labels, podSelector } from '../../../crds/names.ts';
+import { findRelease } from '../../../crds/observation.ts';
 import type { Dependent } from '../dependent.ts';
+import { releaseOf } from '../ownership.ts';
 import { podTemplate } from '../pod.ts';
 
 /** One for the serving release, and one for the release that is being tried. */
@@ -19,4 +21,6 @@ export const deployment: Dependent = {
           template: podTemplate(fn, workload),
         },
       })),
+  // After an outage a node's proxy can be many seconds behind, and still send requests to a release that has been left.
+  keeps: ({ fn, recovering }, live) => recovering && findRelease(fn.status, releaseOf(live))?.stage === 'promote',
 };
