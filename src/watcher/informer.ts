@@ -94,7 +94,8 @@ export class Informer {
         continue: page?.metadata.continue ?? '',
       });
       page = await this.#kube.call<List<KubeObject>>(pathOf(this.store.kind, { namespace: this.#namespace }), request);
-      for (const object of page.items) {
+      // An empty list of metadata has null for its items.
+      for (const object of page.items ?? []) {
         listed.add(keyOf(object.metadata));
         this.store.receive(scope, object, false);
       }
