@@ -4,7 +4,7 @@ import type { Cluster } from '../clients/cluster.ts';
 import { KubeError, type Manifest } from '../clients/kube.ts';
 import type { Owned } from '../clients/objects.ts';
 import { lasting, passing } from '../support/faults.ts';
-import type { World } from './dependent.ts';
+import type { Desired, World } from './dependent.ts';
 import { driftOf, type Change } from './drift.ts';
 import { isOwnedBy, nameTaken, refusal, releaseOf } from './ownership.ts';
 
@@ -28,14 +28,23 @@ async function apply(cluster: Cluster, { fn }: World, change: Change, desired: M
       ? passing('NameTaken', `waiting for the earlier ${kind.kind} "${ref.name}" to go`)
       : nameTaken(kind, ref.name);
   }
+  const bodyOver = (current: Owned | undefined): object =>
+    current && dependent.specForUpdate
+      ? { ...body, spec: dependent.specForUpdate(body.spec as Desired['spec'], current) }
+      : body;
   try {
+    let current = existing;
     if (live && overwrite) {
-      await kube.patch(kind, ref, [
+      current = await kube.patch<Owned>(kind, ref, [
         { op: 'test', path: '/metadata/uid', value: live.metadata.uid },
-        ...Object.entries(body).map(([field, value]) => ({ op: 'add', path: `/${field}`, value })),
+        ...Object.entries(bodyOver(live)).map(([field, value]: [string, unknown]) => ({
+          op: 'add',
+          path: `/${field}`,
+          value,
+        })),
       ]);
     }
-    cluster.storeOf(dependent).remember(await kube.apply<Owned>(kind, desired));
+    cluster.storeOf(dependent).remember(await kube.apply<Owned>(kind, { metadata, ...bodyOver(current) }));
   } catch (error) {
     if (!dependent.installWith || !(error instanceof KubeError) || error.code !== 404) refusal(error);
     throw lasting(

@@ -2,12 +2,16 @@ import type { FunctionResource } from '../../../crds/function.ts';
 import { kinds } from '../../../crds/kinds.ts';
 import type { Cluster } from '../../clients/cluster.ts';
 import { findCondition } from '../../clients/objects.ts';
-import type { Dependent, Workload } from '../dependent.ts';
+import type { Dependent, Desired, Workload } from '../dependent.ts';
 import { podTemplate } from '../pod.ts';
 
 /** Knative wants a revision's name to start with the whole name of its Service, which leaves little room. */
 function revisionName({ metadata }: FunctionResource, { number }: Workload): string {
   return `${metadata.name}-${number}-${metadata.uid.slice(0, 4)}`;
+}
+
+function templateName(spec: Desired['spec']): string | undefined {
+  return (spec?.template as { metadata?: { name?: string } } | undefined)?.metadata?.name;
 }
 
 function scaleAnnotations({ record: { scale, artifact } }: Workload): Record<string, string> {
@@ -44,6 +48,9 @@ export const knativeService: Dependent = {
       { spec: { template: { metadata: { ...metadata, name: revisionName(fn, newest), annotations }, spec }, traffic } },
     ];
   },
+  // Knative fills in a template's defaults only when its name changes, and refuses any other difference.
+  specForUpdate: (spec, live) =>
+    templateName(spec) === templateName(live.spec) ? { ...spec, template: live.spec?.template } : spec,
   notReady(live) {
     const routes = findCondition(live, 'RoutesReady');
     return routes?.status === 'False'
