@@ -40,6 +40,10 @@ export async function build(services: Services, step: Step): Promise<void> {
       const job = existing ?? (await cluster.kube.create<Owned>(kinds.job, manifest).catch(refusal));
       await runJob(services, step, plan, job, images);
     };
+    if (buildSlots.full && !existing) {
+      const message = "The build waits for its turn; the chart's buildConcurrency sets how many run at once";
+      await services.events.record(fn, { type: 'Normal', reason: 'BuildQueued', message });
+    }
     await buildSlots.run(fn.metadata.namespace, signal, run, Boolean(existing));
   }
   findings.built = images.app ?? images.deps ?? plan.base;

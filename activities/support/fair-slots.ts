@@ -17,10 +17,14 @@ export class FairSlots {
     return this.#waiting.length;
   }
 
+  get full(): boolean {
+    return this.#holders.length >= this.#capacity;
+  }
+
   /** `started` is for work that is already under way: it is counted, and does not wait. */
   async run<T>(tenant: string, signal: AbortSignal, work: () => Promise<T>, started = false): Promise<T> {
     signal.throwIfAborted();
-    if (started || this.#holders.length < this.#capacity) this.#hold(tenant);
+    if (started || !this.full) this.#hold(tenant);
     else await this.#queue(tenant, signal);
     try {
       return await work();
@@ -59,7 +63,7 @@ export class FairSlots {
 
   #admitNext(): void {
     if (this.#waiting.length === 0) this.#turns.clear();
-    if (this.#holders.length >= this.#capacity) return;
+    if (this.full) return;
     const turns = [...this.#turns];
     const held = (tenant: string): number => this.#holders.filter((holder) => holder === tenant).length;
     const [next] = this.#waiting.toSorted(

@@ -2223,6 +2223,10 @@ spec:
                     env:
                       - name: HOME
                         value: /tmp
+                      - name: NODE_OPTIONS
+                        value: --max-semi-space-size=8
+                      - name: MALLOC_ARENA_MAX
+                        value: "2"
                       - name: FUNCFLOW_NAMESPACE
                         valueFrom:
                           fieldRef:

@@ -33,6 +33,11 @@
 {{- end -}}
 - name: HOME
   value: /tmp
+{{- /* V8 and glibc size their pools by the node's memory and cores, which is far more than the operator needs. */}}
+- name: NODE_OPTIONS
+  value: --max-semi-space-size=8
+- name: MALLOC_ARENA_MAX
+  value: '2'
 - name: FUNCFLOW_NAMESPACE
   valueFrom:
     fieldRef:
