@@ -13,6 +13,10 @@ import { SEARCH_ATTRIBUTES } from '../../crds/protocol.ts';
 
 const KEYWORD = 2;
 const DEADLINE_MILLISECONDS = 15_000;
+/** What a newcomer needs to read a Function's page in the Temporal UI. */
+const GUIDE =
+  'This workflow is **Running** for as long as the Function exists. **Current Details** has its real state, and ' +
+  '**Timeline** the steps of its releases.\n\nSignals, with no data: `retry`, `cancel`, `rollback`, `rebuild`.';
 
 function ignoreClosed(error: unknown): void {
   if (!(error instanceof WorkflowNotFoundError)) throw error;
@@ -50,7 +54,13 @@ export class Workflows {
     const ref = { namespace, name };
     const options = this.#options(functionWorkflowId(this.#settings.cluster, ref), ref, `Function ${keyOf(ref)}`);
     await this.#start(() =>
-      this.#client.workflow.signalWithStart('functionWorkflow', { ...options, args: [ref], signal, signalArgs }),
+      this.#client.workflow.signalWithStart('functionWorkflow', {
+        ...options,
+        staticDetails: GUIDE,
+        args: [ref],
+        signal,
+        signalArgs,
+      }),
     );
   }
 

@@ -14,13 +14,17 @@ function stepLine(release: Release): string {
 export function details(status: FunctionStatus): string {
   const { phase, attempt, serving, commit, image, conditions } = status;
   const ready = conditions?.find(({ type }) => type === 'Ready');
-  const facts = [`release ${serving}`, commit && `commit  ${commit}`, `image   ${image}`];
+  const facts = [commit && `commit ${commit}`, image];
   return [
     `### ${phase}`,
     ready && verbatim(ready.message),
-    (phase === 'Failed' || phase === 'Cancelled') && 'Mend the cause, or send the `retry` signal.',
+    (phase === 'Failed' || phase === 'Cancelled') &&
+      'Mend the cause, or send `retry` with More Actions → Send a Signal.',
     attempt && stepLine(attempt),
-    serving ? `In use:\n${verbatim(facts.filter(Boolean).join('\n'))}` : 'Nothing is serving yet.',
+    attempt?.commit && attempt.commit !== commit && verbatim(`commit ${attempt.commit}`),
+    serving
+      ? `Release ${serving} is in use:\n${verbatim(facts.filter(Boolean).join('\n'))}`
+      : 'Nothing is serving yet.',
   ]
     .filter(Boolean)
     .join('\n\n');

@@ -36,7 +36,7 @@ export async function ui(name: string | undefined, options: UiOptions): Promise<
   const port = await listen(server, options.port);
   const page = status?.workflowId ? `/${encodeURIComponent(status.workflowId)}` : '';
   console.log(`http://127.0.0.1:${port}/namespaces/default/workflows${page}`);
-  console.error('Forwarding the Temporal UI. Press Ctrl-C to stop.');
+  console.error("Forwarding the Temporal UI. A Function's state is on its User Metadata tab. Press Ctrl-C to stop.");
 }
 
 async function temporalPod(kube: Kube, namespace: string): Promise<Pod | undefined> {
