@@ -1,4 +1,3 @@
-
 import { posix } from 'node:path';
 import { lasting } from '../support/faults.ts';
 import { hashOf } from '../support/hash.ts';
