@@ -1,4 +1,5 @@
 import { Argument, Option, type Command } from 'commander';
+import { withExamples } from '../cli/options.ts';
 import type { Sandbox } from './instance.ts';
 import type { ServiceName } from './node/services.ts';
 import type { ServiceAction } from './node/supervisor.ts';
@@ -14,6 +15,13 @@ export function addSandboxCommands(program: Command): void {
     .command('sandbox')
     .description('Run a local one-node cluster with Funcflow installed')
     .addHelpText('after', '\nFUNCFLOW_SANDBOX names the sandbox (default: "default").');
+  withExamples(
+    group,
+    'sandbox up',
+    'sandbox publish .',
+    'sandbox exec -- curl http://hello.default.svc',
+    'sandbox down',
+  );
 
   group
     .command('up')

@@ -37,9 +37,12 @@ async function expectOneLine(context: string, args: string[], message: RegExp): 
   expect(result.stderr).toMatch(message);
 }
 
-test.for([...ON_A_FUNCTION, 'deploy', 'import', 'manifestwork'])('%s --help has an example', async (command) => {
-  expect(await funcflow(command, '--help')).toContain(`Examples:\n  funcflow ${command} `);
-});
+test.for([...ON_A_FUNCTION, 'deploy', 'import', 'manifestwork', 'sandbox'])(
+  '%s --help has an example',
+  async (command) => {
+    expect(await funcflow(command, '--help')).toContain(`Examples:\n  funcflow ${command} `);
+  },
+);
 
 test.for(ON_A_FUNCTION)("%s names a missing Function, in the context's namespace", (command) =>
   expectOneLine('here', [command, 'absent'], new RegExp(`no Function "absent" in namespace "${ns.name}"`)),

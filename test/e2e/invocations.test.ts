@@ -106,6 +106,12 @@ describe.concurrent('an Invocation', () => {
     expect(await outcomeOf(ns, 'cancelled')).toMatchObject({ phase: 'Cancelled' });
   });
 
+  test("goes on after Temporal's Terminate", async () => {
+    await temporal('workflow', 'terminate', '-w', (await held('terminated')).workflowId);
+    await eventually(async () => (await callsTo(ns, 'hello', '/hold?terminated')).length === 2);
+    await ns.delete('Invocation', 'terminated');
+  });
+
   test('never runs again once it has finished, even when its workflow is reset', async () => {
     const status = await call('once', { path: '/once' });
     await temporal('workflow', 'reset', '-w', status.workflowId, '--type', 'FirstWorkflowTask', '--reason', 'test');
