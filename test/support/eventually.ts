@@ -6,8 +6,9 @@ export interface Patience {
 }
 
 /** Repeats a check until it neither throws nor returns `false`, and returns its result. Times are in milliseconds. */
-export async function eventually<T>(check: () => T | Promise<T>, { timeout = 60_000, interval = 100 }: Patience = {}) {
-  const deadline = Date.now() + timeout;
+export async function eventually<T>(check: () => T | Promise<T>, { timeout = 60_000, interval }: Patience = {}) {
+  const started = Date.now();
+  const deadline = started + timeout;
   for (;;) {
     try {
       const result = await check();
@@ -15,7 +16,8 @@ export async function eventually<T>(check: () => T | Promise<T>, { timeout = 60_
       return result;
     } catch (error) {
       if (Date.now() > deadline) throw error;
-      await sleep(interval);
+      // Many tests wait at once, and asking often would take the cores from what they wait for.
+      await sleep(interval ?? Math.min(100 + (Date.now() - started) / 10, 500));
     }
   }
 }
