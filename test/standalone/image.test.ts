@@ -1,11 +1,13 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { toolsetPath } from '../../src/bootstrap/toolchain.js';
+import { caBundle } from '../../src/sandbox/credentials.ts';
+import { BASE_IMAGES } from '../../src/sandbox/images/catalog.ts';
 import { ensureLayer } from '../../src/sandbox/images/layer.ts';
 import { pushImage } from '../../src/sandbox/images/push.ts';
 import { filesLayer } from '../../src/sandbox/images/recipes.ts';
 import { packagePath } from '../../src/sandbox/instance.ts';
-import { expect, IMAGES, installOperator, REGISTRY, Repo, run, sandbox, system, test } from '../support/index.ts';
+import { expect, installOperator, REGISTRY, Repo, run, sandbox, system, test } from '../support/index.ts';
 import { releaseAndCall } from '../support/install/functions.ts';
 
 /** Stands in for the public images of crane and cosign, which keep their programs in /ko-app. */
@@ -16,6 +18,16 @@ async function pushToolsImage() {
     { copy: join(toolsetPath('cluster'), 'bin', tool) },
   ]);
   await pushImage(sandbox, reference, [await ensureLayer(filesLayer('ko-tools', Object.fromEntries(files)))], {});
+  return reference;
+}
+
+/** The sandbox's Node image, trusting what the host trusts: `npm ci` may go through a company proxy. */
+async function pushNodeImage() {
+  const reference = `${REGISTRY}/base/trusting-node:1`;
+  const { layers, config } = BASE_IMAGES.node;
+  const trust = await ensureLayer(filesLayer('trust', { 'opt/ca.crt': caBundle(sandbox) }), sandbox.path('layers'));
+  const base = await Promise.all(layers.map((layer) => ensureLayer(layer)));
+  await pushImage(sandbox, reference, [...base, trust], { Env: [...config.Env!, 'NODE_EXTRA_CA_CERTS=/opt/ca.crt'] });
   return reference;
 }
 
@@ -33,8 +45,8 @@ async function publishCheckout() {
 }
 
 test("the Dockerfile's image releases a Function, non-root on a read-only root", async ({ ns, onTestFinished }) => {
-  const [tools, repo] = await Promise.all([pushToolsImage(), publishCheckout()]);
-  const buildArguments = { NODE_IMAGE: IMAGES.node, CRANE_IMAGE: tools, COSIGN_IMAGE: tools };
+  const [node, tools, repo] = await Promise.all([pushNodeImage(), pushToolsImage(), publishCheckout()]);
+  const buildArguments = { NODE_IMAGE: node, CRANE_IMAGE: tools, COSIGN_IMAGE: tools };
   await ns.applyFunction('operator', {
     source: { git: { url: repo.url } },
     build: { runtime: 'dockerfile', env: Object.entries(buildArguments).map(([name, value]) => ({ name, value })) },
@@ -42,7 +54,7 @@ test("the Dockerfile's image releases a Function, non-root on a read-only root",
   });
   const ended = (fn: any) => ['Built', 'Failed'].includes(fn.status.phase);
   const { status } = await ns.waitFor('operator', ended, { timeout: 600_000, interval: 500 });
-  expect(status.phase, status.message).toBe('Built');
+  expect(status.phase, status.attempt.message).toBe('Built');
 
   const [repository, digest] = status.image.split('@');
   onTestFinished(() => installOperator());
