@@ -16,6 +16,7 @@ export class Sources {
   readonly #git: Git;
   readonly #inputs: Inputs;
   readonly #trees = new LRUCache<string, string>({ max: 5000 });
+  readonly #justFound = new LRUCache<string, string>({ max: 5000, ttl: 1000 });
   readonly #projects = new LRUCache<string, Project>({
     maxSize: 200_000,
     sizeCalculation: ({ source }) => source.files.size + 2000,
@@ -41,7 +42,18 @@ export class Sources {
     const key = hashOf([remote, commit, path]);
     const tree = this.#trees.get(key) ?? (await treeAt(this.#git, remote, commit, path));
     this.#trees.set(key, tree);
+    this.#justFound.set(hashOf([remote, revision, path, tree]), commit);
     return { commit, tree };
+  }
+
+  /** The commit at which this worker found that tree a moment ago. It saves asking the remote twice for one push. */
+  justFound(
+    remote: Remote,
+    { revision, path }: GitSource,
+    tree?: string,
+  ): { commit: string; tree?: string } | undefined {
+    const commit = this.#justFound.get(hashOf([remote, revision, path, tree]));
+    return commit ? { commit, tree } : undefined;
   }
 
   async newestTree(remote: Remote, git: GitSource): Promise<string> {

@@ -10,14 +10,14 @@ import * as fc from 'fast-check';
 const seeds = (process.env.FAULT_SEEDS ?? '1').split(',').map(Number);
 const count = Number(process.env.FAULT_COUNT ?? 7);
 
-function picker(seed: number): Pick {
-  const numbers = fc.sample(fc.noBias(fc.nat()), { seed, numRuns: 10_000 });
+async function picker(seed: number): Promise<Pick> {
+  const numbers = await fc.sample(fc.noBias(fc.nat()), { seed, numRuns: 10_000 });
   return (choices) => choices[numbers.pop()! % choices.length];
 }
 
 test.for(seeds)('twenty Functions converge after faults, with seed %i', { timeout: 900_000 }, async (seed, { ns }) => {
   const started = Date.now();
-  const pick = picker(seed);
+  const pick = await picker(seed);
   const fleet = new Fleet(ns, pick);
   const faults = faultsFor(fleet, pick);
   const finished = new AbortController();

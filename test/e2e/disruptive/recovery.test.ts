@@ -121,20 +121,7 @@ test('with the work disk full, status says so, and the release finishes once the
   const [operator] = await processesOf('operator');
   const inOperator = (...command: string[]) =>
     system.kubectl('exec', 'deployment/funcflow', '--container=operator', '--', ...command);
-  await run([
-    'nsenter',
-    '--target',
-    `${operator}`,
-    '--mount',
-    '--pid',
-    'mount',
-    '-t',
-    'tmpfs',
-    '-o',
-    'size=4m,mode=777',
-    'tmpfs',
-    '/tmp/funcflow',
-  ]);
+  await run(['mount', `--namespace=${operator}`, '-t', 'tmpfs', '-o', 'size=4m,mode=777', 'tmpfs', '/tmp/funcflow']);
   onTestFinished(async () => {
     await deleteOperatorPod();
     await operatorIsReady();
