@@ -2,6 +2,7 @@ import { appendFile, glob, mkdir, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Readable } from 'node:stream';
 import { execa, ExecaError } from 'execa';
+import { LRUCache } from 'lru-cache';
 import { Batcher } from '../support/batcher.ts';
 import { isLasting, lasting } from '../support/faults.ts';
 import type { Lanes } from '../support/lanes.ts';
@@ -26,6 +27,10 @@ export class Repository {
   readonly #shortIds = new Map<string, string>();
   /** The last fetch that was over the limit, which every poll would otherwise download again. */
   #tooLarge?: { key: string; error: Error };
+  readonly #answers = new LRUCache<string, Buffer>({
+    maxSize: 256 * 1024,
+    sizeCalculation: ({ length }) => length + 200,
+  });
   #created = false;
   #lastFetch: Promise<unknown> = Promise.resolve();
   #busy = 0;
@@ -157,6 +162,14 @@ export class Repository {
       stdin: 'ignore',
     } as const;
     return Buffer.from((await this.#using(execa('git', args, options))).stdout);
+  }
+
+  /** Like `read`, for a question about an object id, whose answer never changes. */
+  async recall(args: string[], maxBuffer?: number): Promise<Buffer> {
+    const answer = this.#answers.get(args.join('\0')) ?? (await this.read(args, maxBuffer));
+    this.#answers.set(args.join('\0'), answer);
+    this.#lastUsed = Date.now();
+    return answer;
   }
 
   /** Hands a tree, as a tar stream, to the reader. */

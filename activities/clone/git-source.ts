@@ -25,7 +25,7 @@ export async function treeAt(git: Git, remote: Remote, commit: string, path: str
   await repository.fetch(commit);
   // The closing slash makes git accept a folder only.
   const tree = await repository
-    .read(['rev-parse', '--verify', '--quiet', `${commit}:${folderOf(path)}`])
+    .recall(['rev-parse', '--verify', '--quiet', `${commit}:${folderOf(path)}`])
     .catch((error: { exitCode?: number }) => {
       if (error.exitCode !== 1) throw error as Error;
       throw lasting(
@@ -133,7 +133,7 @@ export async function gitSource(git: Git, remote: Remote, commit: string, path: 
       if (!file) return Buffer.alloc(0);
       if (file.size > limits.lockFileSize)
         throw lasting('SourceTooLarge', `${name} is over the limit of ${inMiB(limits.lockFileSize)}; shorten it`);
-      return (await reopen(file.part)).read(['cat-file', 'blob', file.id], limits.lockFileSize);
+      return (await reopen(file.part)).recall(['cat-file', 'blob', file.id], limits.lockFileSize);
     },
     async walk(visit) {
       for (const part of parts)

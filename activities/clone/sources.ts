@@ -15,7 +15,6 @@ import { inlineSource } from './source.ts';
 export class Sources {
   readonly #git: Git;
   readonly #inputs: Inputs;
-  readonly #trees = new LRUCache<string, string>({ max: 5000 });
   readonly #justFound = new LRUCache<string, string>({ max: 5000, ttl: 1000 });
   readonly #projects = new LRUCache<string, Project>({
     maxSize: 200_000,
@@ -39,9 +38,7 @@ export class Sources {
   /** The commit that the revision names now, and the hash of the function's folder in it. */
   async newest(remote: Remote, { revision, path }: GitSource): Promise<{ commit: string; tree: string }> {
     const commit = await this.#git.open(remote).resolve(revision);
-    const key = hashOf([remote, commit, path]);
-    const tree = this.#trees.get(key) ?? (await treeAt(this.#git, remote, commit, path));
-    this.#trees.set(key, tree);
+    const tree = await treeAt(this.#git, remote, commit, path);
     this.#justFound.set(hashOf([remote, revision, path, tree]), commit);
     return { commit, tree };
   }

@@ -4,11 +4,13 @@ import { operatorPod, processesOf, withWatchesCut } from '../support/operator.ts
 import type { Fleet, Pick } from './fleet.ts';
 
 async function crash(container: 'operator' | 'temporal') {
-  const processes = await eventually(async () => {
+  const running = async () => {
     const found = await processesOf(container);
     return found.length > 0 && found;
-  });
-  for (const pid of processes as number[]) {
+  };
+  const processes = await eventually(running, { timeout: 15_000 }).catch(() => false as const);
+  if (!processes) return false;
+  for (const pid of processes) {
     try {
       process.kill(pid, 'SIGKILL');
     } catch {

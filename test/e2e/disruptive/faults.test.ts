@@ -26,10 +26,15 @@ test.for(seeds)('twenty Functions converge after faults, with seed %i', { timeou
   const done: Record<string, number> = {};
   try {
     await eventually(() => fleet.members.filter(({ address }) => address).length >= 10, { timeout: 120_000 });
-    // Each round has every fault once, in a random order.
+    // Each round has every fault once, in a random order. Only one in three kills the API server: more often, and
+    // Kubernetes' own controllers back off for so long that no release gets far enough to be hurt.
     let round: string[] = [];
+    let rounds = 0;
     for (let injected = 0; injected < count;) {
-      if (round.length === 0) round = Object.keys(faults);
+      if (round.length === 0) {
+        round = Object.keys(faults).filter((name) => name !== 'kill the API server' || rounds % 3 === 0);
+        rounds++;
+      }
       const [name] = round.splice(round.indexOf(pick(round)), 1);
       await fleet.change();
       await fleet.change();
