@@ -5,6 +5,7 @@ import type { Observation } from '../../crds/observation.ts';
 import type { Subject } from '../../crds/protocol.ts';
 import type { FunctionStatus } from '../../crds/status.ts';
 import { tolerate } from '../clients/kube.ts';
+import { isOwnedBy } from '../deploy/ownership.ts';
 import { fetchRecords } from '../deploy/world.ts';
 import { deleteSchedules } from '../schedules/sync.ts';
 import type { Services } from '../services.ts';
@@ -47,12 +48,26 @@ export async function observe(services: Services, subject: Subject): Promise<Obs
   return fn && look(services, fn);
 }
 
-/** Removes what garbage collection cannot, and lets the Function go. It needs no Secret, so none can block it. */
+/** Kubernetes' garbage collector can miss a deletion that a namesake follows, if its watch was down in between. */
+async function deleteOwned({ cluster }: Services, fn: FunctionResource): Promise<void> {
+  if (fn.metadata.finalizers?.includes('orphan')) return;
+  const deletions = [...cluster.owned.values()].flatMap((store) =>
+    store
+      .of(fn.metadata)
+      .filter((object) => isOwnedBy(object, fn))
+      // One that has changed since may just have been orphaned on purpose, so it is left to the collector.
+      .map(({ metadata }) => cluster.kube.delete(store.kind, metadata, metadata.resourceVersion)),
+  );
+  await Promise.all(deletions);
+}
+
+/** Removes the schedules and the dependents, and lets the Function go. It needs no Secret, so none can block it. */
 export async function finalize(services: Services, subject: Subject, schedules: string[]): Promise<void> {
   await deleteSchedules(services, subject, schedules);
   const fn = await services.cluster.readFunction(subject);
   const finalizers = fn?.metadata.finalizers ?? [];
   if (fn?.metadata.uid !== subject.uid || !finalizers.includes(FINALIZER)) return;
+  await deleteOwned(services, fn);
   await setFinalizers(
     services,
     fn,
