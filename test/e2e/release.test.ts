@@ -1,6 +1,7 @@
 import { consistently, eventually, expect, Repo, temporal, test } from '../support/index.ts';
 import {
   activitiesOf,
+  atRest,
   heldBuild,
   historyOf,
   namesOf,
@@ -104,13 +105,14 @@ test.concurrent(
       deploy: { envFrom: [{ secretRef: { name: 'settings' } }] },
     });
     await ns.waitForPhase('hello', 'Ready');
+    const events = (await historyOf(await atRest(ns, 'hello'))).length;
     await ns.patch('Function', 'hello', { metadata: { labels: { team: 'a' } } });
     await ns.patch('Secret', 'settings', { metadata: { labels: { team: 'a' } } });
     const fn = await ns.get('Function', 'hello');
     await consistently(async () =>
       expect((await ns.get('Function', 'hello')).metadata.resourceVersion).toBe(fn.metadata.resourceVersion),
     );
-    expect((await historyOf(fn)).at(-1).eventType).not.toMatch(/SIGNALED/);
+    expect(await historyOf(fn)).toHaveLength(events);
 
     await ns.delete('Secret', 'settings');
     await ns.kubectl('delete', 'fn/hello', '--timeout=60s');

@@ -1,4 +1,4 @@
-import { eventually } from './eventually.ts';
+import { consistently, eventually } from './eventually.ts';
 import type { Namespace } from './namespace.ts';
 import { temporal } from './sandbox.ts';
 
@@ -44,4 +44,15 @@ export async function activitiesOf(fn: any): Promise<string[]> {
 
 export async function namesOf(ns: Namespace, kind: string, name: string) {
   return (await ns.list(kind, `funcflow.dev/function=${name}`)).map(({ metadata }) => metadata.name);
+}
+
+/** Waits until a Function's status has been left alone for a second, and returns the Function. */
+export function atRest(ns: Namespace, name: string) {
+  return eventually(async () => {
+    const before = await ns.get('Function', name);
+    const unchanged = async () =>
+      (await ns.get('Function', name)).metadata.resourceVersion === before.metadata.resourceVersion;
+    await consistently(unchanged, { timeout: 1000 });
+    return before;
+  });
 }

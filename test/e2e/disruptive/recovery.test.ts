@@ -13,7 +13,16 @@ import {
   type Namespace,
 } from '../../support/index.ts';
 import { deleteOperatorPod, operatorIsReady, processesOf, readiness } from '../../support/operator.ts';
-import { heldBuild, historyOf, namesOf, ready, releaseBuild, runningBuild, server } from '../../support/releases.ts';
+import {
+  atRest,
+  heldBuild,
+  historyOf,
+  namesOf,
+  ready,
+  releaseBuild,
+  runningBuild,
+  server,
+} from '../../support/releases.ts';
 
 const inline = (text: string) => ({ source: { inline: { 'server.js': server(text) } } });
 
@@ -41,7 +50,8 @@ test("deleting the operator's pod repeats no build, and disturbs no Function at 
   await ns.applyFunction('resting', inline('resting'));
   await ns.applyFunction('hello', { source: { inline: heldBuild('built') } });
   const pod = await runningBuild(ns, 'hello');
-  const resting = await ns.waitForPhase('resting', 'Ready');
+  await ns.waitForPhase('resting', 'Ready');
+  const resting = await atRest(ns, 'resting');
   const events = (await historyOf(resting)).length;
 
   await deleteOperatorPod();
@@ -67,6 +77,8 @@ test("after Temporal's database is wiped, nothing is rebuilt or restarted, and w
   await ns.waitForPhase('rolled', 'RolledBack');
   await ns.waitForPhase('cancelled', 'Cancelled');
   await eventually(async () => expect(await ns.list('Pod')).toHaveLength(2));
+  await ns.waitForPhase('scheduled', 'Ready');
+  await Promise.all(['scheduled', 'rolled', 'cancelled'].map((name) => atRest(ns, name)));
   const before = await snapshot(ns);
 
   const [claim] = await system.list('PersistentVolumeClaim');
