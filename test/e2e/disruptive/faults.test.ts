@@ -16,6 +16,10 @@ async function picker(seed: number): Promise<Pick> {
 }
 
 test.for(seeds)('twenty Functions converge after faults, with seed %i', { timeout: 900_000 }, async (seed, { ns }) => {
+  // An API server that has just started may not list its CRDs yet. Kubernetes then removes a namespace that it is
+  // deleting without its Functions, and nobody can write to those again.
+  const terminating = async () => (await ns.list('Namespace')).filter(({ metadata }) => metadata.deletionTimestamp);
+  await eventually(async () => expect(await terminating()).toEqual([]), { timeout: 240_000 });
   const started = Date.now();
   const pick = await picker(seed);
   const fleet = new Fleet(ns, pick);
