@@ -13,8 +13,10 @@ import { Workflows } from './workflows.ts';
 const SWEEP_MILLISECONDS = 3000;
 /** Equal counts can hide one missing workflow behind one orphan, so every so often the ids are compared anyway. */
 const SWEEPS_PER_LISTING = 20;
-/** Kubernetes' own components pause for about 30 seconds at the most before they watch again. */
-const RECOVERY_MILLISECONDS = 35_000;
+/** Kubernetes' own components pause for up to a minute before they watch again. */
+const RECOVERY_MILLISECONDS = 65_000;
+/** A process that has just started cannot know that there was no outage just before. */
+const START_RECOVERY_MILLISECONDS = 35_000;
 
 /** Turns changes into signals, and decides nothing. Every replica runs one; a signal sent twice does no harm. */
 export class Watcher {
@@ -83,16 +85,17 @@ export class Watcher {
         this.#noteOutage();
       });
     await Promise.all(this.#informers.map(start));
+    if (!this.#recovery) this.#noteOutage(START_RECOVERY_MILLISECONDS);
   }
 
-  #noteOutage(): void {
+  #noteOutage(milliseconds = RECOVERY_MILLISECONDS): void {
     const { cluster } = this.#services;
     cluster.recovering = true;
     clearTimeout(this.#recovery);
     this.#recovery = setTimeout(() => {
       cluster.recovering = false;
       this.#functions.lookAtAll();
-    }, RECOVERY_MILLISECONDS);
+    }, milliseconds);
   }
 
   /** Starts signalling. Fails while Temporal does not answer. */
