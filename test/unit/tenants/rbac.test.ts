@@ -21,7 +21,7 @@ function kindsAt(file: string, method: string, argument: string): Kind[] {
   if (argument.startsWith('kinds.')) return [kinds[argument.slice('kinds.'.length) as keyof typeof kinds]];
   if (file === 'activities/clients/inputs.ts') return [kinds.secret, kinds.configMap];
   // A dependent whose `desired` takes no world is made by a step, and only pruned there.
-  if (file === 'activities/deploy/converge.ts')
+  if (file === 'activities/deploy/converge.ts' || file === 'activities/status/lifecycle.ts')
     return dependents.filter(({ desired }) => method === 'delete' || desired.length > 0).map(({ kind }) => kind);
   throw new Error(`Say in kindsAt which kinds ${file} passes to kube.${method} as ${argument}.`);
 }
