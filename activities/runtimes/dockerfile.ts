@@ -9,13 +9,6 @@ if [ -n "$SECRET_VARIABLES" ]; then
   for name in $SECRET_VARIABLES; do printenv "$name" | head -c -1 >"/work/secrets/$name"; done
   set -- --volume=/work/secrets:/run/secrets "$@"
 fi
-# RUN steps trust the chart's caBundle, and the image keeps no trace of it.
-if [ -e /work/ca.crt ]; then
-  for name in SSL_CERT_FILE NODE_EXTRA_CA_CERTS PIP_CERT GIT_SSL_CAINFO; do
-    set -- "--env=$name=/run/funcflow-ca.crt" "--unsetenv=$name" "$@"
-  done
-  set -- --volume=/work/ca.crt:/run/funcflow-ca.crt "$@"
-fi
 buildah build --layers --format docker --timestamp 0 --tag function "$@" .
 buildah push --quiet function docker-archive:/work/image.tar:function
 mv /work/image.tar /work/out/app.tar`;

@@ -5,7 +5,6 @@ import {
   eventually,
   expect,
   IMAGES,
-  NODE_IP,
   privateRegistry,
   Repo,
   runInCluster,
@@ -146,13 +145,12 @@ test.concurrent('no planted secret reaches history, status, Events, logs or imag
   expect(secrets.sort()).toEqual(['git', 'packages', 'push', 'values']);
 });
 
-test.concurrent("a Dockerfile's steps get its secret and the CA, and its image neither", patience, async ({ ns }) => {
+test.concurrent("a Dockerfile's build secret stays out of its image", patience, async ({ ns }) => {
   const token = marker('token');
   await ns.applySecret('values', { token });
   const steps = 'ARG TOKEN\nRUN --mount=type=secret,id=TOKEN echo "build said $(cat /run/secrets/TOKEN)"';
-  const trust = `RUN git ls-remote https://${NODE_IP}/none.git 2>&1 | grep 'could not read Username'`;
   await ns.applyFunction('app', {
-    source: { inline: { Dockerfile: `FROM ${IMAGES.node}\n${steps}\n${trust}\n` } },
+    source: { inline: { Dockerfile: `FROM ${IMAGES.node}\n${steps}\n` } },
     build: { env: [{ name: 'TOKEN', valueFrom: fromSecret('values', 'token') }] },
     deploy: { enabled: false },
   });
@@ -161,5 +159,4 @@ test.concurrent("a Dockerfile's steps get its secret and the CA, and its image n
   const contents = await contentsOf(status.image);
   expect(contents).toContain('build said');
   expect(contents).not.toContain(token);
-  expect(JSON.stringify(JSON.parse(await crane('config', status.image)).config)).not.toContain('funcflow-ca.crt');
 });
