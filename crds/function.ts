@@ -53,7 +53,11 @@ export type FunctionSpec = z.infer<typeof functionSpec>;
 export const functionSchema = z
   .object({
     spec: functionSpec.describe('What to build and run.'),
-    status: functionStatus.prefault({ observedGeneration: -1 }).describe('What Funcflow last saw and did.'),
+    status: functionStatus
+      .prefault({ observedGeneration: -1 })
+      // It has one writer, and a record of who owns each field would nearly double the object.
+      .meta({ 'x-kubernetes-map-type': 'atomic' })
+      .describe('What Funcflow last saw and did.'),
   })
   .describe('A function that Funcflow builds, verifies and serves.')
   .meta(

@@ -29,6 +29,8 @@ export interface Observation {
   prebuilt: boolean;
   deploys: boolean;
   verifies: boolean;
+  /** True when the spec asks for a Deployment with no pods. */
+  idle: boolean;
   keys: Keys;
   schedules: { key: string; names: string[] };
   annotations: Partial<Record<Command, string>>;
@@ -59,6 +61,11 @@ export function servingRelease(status: FunctionStatus): Release | undefined {
 /** The release that is going forward: started, and neither ended nor being undone. */
 export function runningRelease({ attempt }: FunctionStatus): Release | undefined {
   return attempt && !attempt.outcome ? attempt : undefined;
+}
+
+/** True once a release that deploys has come to its last step, in which the Service moves to it. */
+export function reachedTraffic(release: Release | undefined): boolean {
+  return release?.stage !== undefined && release.stage === release.plan.at(-1);
 }
 
 export function highestReleaseNumber({ attempt, releases = [] }: FunctionStatus): number {

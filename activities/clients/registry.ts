@@ -34,7 +34,7 @@ interface Call {
 export class Registry {
   readonly #settings: Settings;
   readonly #guardUrl: string;
-  readonly #lookups = new Batcher<string>();
+  readonly #lookups = new Batcher<string>(300);
   readonly #processes = new Lanes(8);
   readonly #bases = new LRUCache<string, string>({ max: 200, ttl: 5 * 60_000 });
   readonly #configs = new LRUCache<string, ImageConfig>({ max: 200 });

@@ -57,6 +57,12 @@ export function mergeSettings(under: PodSettings, over: PodSettings): PodSetting
   };
 }
 
+/** The scale that the spec asks for, else the one that came with the image. */
+export function chosenScale({ spec }: FunctionResource, record: ReleaseRecord): ReleaseRecord['scale'] {
+  const own = record.target === 'knative' ? record.scale : spec.deploy;
+  return own.replicas !== undefined || own.autoscale ? own : record.artifact;
+}
+
 export function cachedRecord(cluster: Cluster, fn: FunctionResource, release: number): ReleaseRecord | undefined {
   const object = cluster
     .storeOf(records)

@@ -1,15 +1,14 @@
 import type { FunctionResource } from '../../crds/function.ts';
 import { releaseName } from '../../crds/names.ts';
-import { runningRelease, servingRelease } from '../../crds/observation.ts';
+import { reachedTraffic, runningRelease, servingRelease } from '../../crds/observation.ts';
 import type { Cluster } from '../clients/cluster.ts';
 import type { Workload, World } from './dependent.ts';
 import { deployment } from './dependents/deployment.ts';
-import { cachedRecord, readRecord, type ReleaseRecord } from './record.ts';
+import { cachedRecord, chosenScale, readRecord, type ReleaseRecord } from './record.ts';
 
-/** The size that the spec asks for, else the one that came with the image. */
-export function scaleOf({ spec }: FunctionResource, record: ReleaseRecord): Pick<Workload, 'replicas' | 'autoscale'> {
-  const own = record.target === 'knative' ? record.scale : spec.deploy;
-  const { replicas, autoscale } = own.replicas !== undefined || own.autoscale ? own : record.artifact;
+/** The size that a release starts at, and the bounds of its autoscaler. */
+export function scaleOf(fn: FunctionResource, record: ReleaseRecord): Pick<Workload, 'replicas' | 'autoscale'> {
+  const { replicas, autoscale } = chosenScale(fn, record);
   if (record.target === 'knative')
     return { replicas: replicas === 0 ? 0 : (autoscale?.min ?? (autoscale ? 0 : (replicas ?? 0))) };
   if (!autoscale || replicas === 0) return { replicas: replicas ?? 1 };
@@ -46,8 +45,8 @@ export function worldOf(cluster: Cluster, fn: FunctionResource): World | undefin
   if (served?.plan.includes('deploy') && !serving) return undefined;
 
   const running = runningRelease(status);
-  const promoting = running?.stage === 'promote';
-  const tried = promoting || running?.stage === 'deploy' || running?.stage === 'invoke';
+  const tried = running?.stage === 'deploy' || running?.stage === 'invoke' || running?.stage === 'promote';
+  const promoting = tried && reachedTraffic(running);
   // Even a Function at zero replicas needs one pod to pass its gate.
   const needsPod = called || (running?.plan.includes('invoke') && !promoting);
   const candidate = running && tried ? workload(running.number, needsPod ? 1 : 0) : undefined;

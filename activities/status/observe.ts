@@ -55,6 +55,7 @@ export async function observationOf(
     prebuilt: Boolean(spec.image),
     deploys: spec.deploy.enabled,
     verifies: Boolean(spec.invoke),
+    idle: spec.deploy.replicas === 0 && spec.deploy.target === 'deployment',
     keys: keysOf(spec),
     schedules: { key: hashOf([spec.schedules, spec.suspend]), names: spec.schedules?.map(({ name }) => name) ?? [] },
     annotations: Object.fromEntries(annotations) as Observation['annotations'],

@@ -1,3 +1,5 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+
 /**
  * Shares a lookup among all who ask before it starts. Nobody joins one that is under way, so an answer is never
  * older than its question, and a thousand callers cost two lookups.
@@ -5,6 +7,12 @@
 export class Batcher<T> {
   readonly #running = new Map<string, Promise<unknown>>();
   readonly #next = new Map<string, Promise<T>>();
+  readonly #pause: number;
+
+  /** The same lookup is not repeated within `pause` milliseconds, so that a steady stream of callers shares too. */
+  constructor(pause = 0) {
+    this.#pause = pause;
+  }
 
   run(key: string, lookup: () => Promise<T>): Promise<T> {
     const joined = this.#next.get(key);
@@ -15,6 +23,7 @@ export class Batcher<T> {
     });
     const settled: Promise<unknown> = result
       .catch(() => undefined)
+      .then(() => sleep(this.#pause))
       .then(() => this.#running.get(key) === settled && this.#running.delete(key));
     this.#next.set(key, result);
     this.#running.set(key, settled);

@@ -1028,6 +1028,7 @@ spec:
                   message: a prebuilt image with deploy.enabled false leaves nothing to do; use deploy.replicas 0
               description: What to build and run.
             status:
+              x-kubernetes-map-type: atomic
               description: What Funcflow last saw and did.
               default:
                 observedGeneration: -1

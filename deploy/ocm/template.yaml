@@ -1045,6 +1045,7 @@ spec:
                             message: a prebuilt image with deploy.enabled false leaves nothing to do; use deploy.replicas 0
                         description: What to build and run.
                       status:
+                        x-kubernetes-map-type: atomic
                         description: What Funcflow last saw and did.
                         default:
                           observedGeneration: -1
@@ -2201,6 +2202,8 @@ spec:
                     env:
                       - name: HOME
                         value: /tmp
+                      - name: GOGC
+                        value: "200"
                     resources:
                       requests:
                         cpu: 300m

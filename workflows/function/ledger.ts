@@ -18,6 +18,8 @@ export class Ledger {
   /** Events that go out with the next write. */
   readonly notices: Notice[] = [];
   #lastWrite: Promise<void> = Promise.resolve();
+  /** True while the last write has not begun, and so will hold whatever changes now. */
+  #writeWaits = false;
 
   constructor(ref: Ref, status: FunctionStatus, seen: Observation) {
     this.ref = ref;
@@ -31,10 +33,13 @@ export class Ledger {
 
   /** Writes take turns, and no cancel interrupts one. After a stale write, every later one fails too. */
   save(): Promise<void> {
+    if (this.#writeWaits) return this.#lastWrite;
+    this.#writeWaits = true;
     return (this.#lastWrite = this.#lastWrite.then(() => CancellationScope.nonCancellable(() => this.#write())));
   }
 
   async #write(): Promise<void> {
+    this.#writeWaits = false;
     const { status, seen } = this;
     Object.assign(status, present(this.ref, status, seen, this.blocked, new Date().toISOString()));
     setCurrentDetails(details(status));

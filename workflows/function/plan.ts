@@ -69,12 +69,15 @@ export function planRelease(
 ): Release {
   const previous = status.attempt;
   const sameSource = previous?.keys.source === seen.keys.source;
+  // With no pods to wait for and no traffic to move, the deploy step makes the Service too.
+  const deployOnly = seen.idle && !seen.verifies && !status.serving;
+  const steps: Stage[] = deployOnly ? ['deploy'] : rollout(seen.verifies);
   const release: Release = {
     number: highestReleaseNumber(status) + 1,
     trigger,
     startedAt: now,
     stages: [],
-    plan: seen.deploys ? rollout(seen.verifies) : [],
+    plan: seen.deploys ? steps : [],
     keys: seen.keys,
     inputs: seen.named,
     tree: sameSource ? (pushedTree ?? previous.tree) : undefined,

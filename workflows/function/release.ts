@@ -12,6 +12,7 @@ const UNDOS = {
   withdraw: 'Undo: keep traffic on the last good release and remove the new pods',
 };
 type Undo = keyof typeof UNDOS;
+const UNDO_OF: Partial<Record<Stage, Undo>> = { build: 'removeBuild', deploy: 'withdraw' };
 const UNDO_ATTEMPTS = 5;
 
 /** The saga of one release. It takes up the release where the status left it, so any workflow run can finish it. */
@@ -34,17 +35,16 @@ export class ReleaseSaga {
       .finally(() => (this.ended = true));
   }
 
+  /** Clone, build, push, deploy, invoke, promote: those of them that the release was planned with. */
   async #forward(): Promise<void> {
-    await this.#step('clone');
-    const justPlanned = this.release.stages.every(({ name }) => name === 'clone');
-    if (justPlanned && repeatsServing(this.#ledger.status, this.release, this.#ledger.seen)) return;
-    this.#undoWith('removeBuild', 'build');
-    await this.#step('build');
-    await this.#step('push');
-    this.#undoWith('withdraw', 'deploy');
-    await this.#step('deploy');
-    await this.#step('invoke');
-    await this.#step('promote');
+    const { release } = this;
+    for (const stage of release.plan) {
+      const knowsSourceOnly = stage !== 'clone' && release.stages.every(({ name }) => name === 'clone');
+      if (knowsSourceOnly && repeatsServing(this.#ledger.status, release, this.#ledger.seen)) return;
+      const undo = UNDO_OF[stage];
+      if (undo) this.#undos.push(undo);
+      if (!release.stages.some(({ name }) => name === stage)) await this.#step(stage);
+    }
   }
 
   /** Stops the step that is running, once the release has been given an outcome. */
@@ -63,17 +63,12 @@ export class ReleaseSaga {
     for (const undo of this.#undos.reverse()) await this.#undo(undo);
   }
 
-  #undoWith(undo: Undo, stage: Stage): void {
-    if (this.release.plan.includes(stage)) this.#undos.push(undo);
-  }
-
   get #input(): StepInput {
     return { ...this.#ledger.subject, release: this.release.number };
   }
 
   async #step(stage: Stage): Promise<void> {
     const { release } = this;
-    if (!release.plan.includes(stage) || release.stages.some(({ name }) => name === stage)) return;
     const { phase, summary } = STAGES[stage];
     const started = Date.now();
     if (release.stage !== stage && !release.outcome) {

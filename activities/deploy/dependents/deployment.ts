@@ -1,6 +1,6 @@
 import { kinds } from '../../../crds/kinds.ts';
 import { labels, podSelector } from '../../../crds/names.ts';
-import { findRelease } from '../../../crds/observation.ts';
+import { findRelease, reachedTraffic } from '../../../crds/observation.ts';
 import type { Dependent } from '../dependent.ts';
 import { releaseOf } from '../ownership.ts';
 import { podTemplate } from '../pod.ts';
@@ -22,5 +22,5 @@ export const deployment: Dependent = {
         },
       })),
   // After an outage a node's proxy can be many seconds behind, and still send requests to a release that has been left.
-  keeps: ({ fn, recovering }, live) => recovering && findRelease(fn.status, releaseOf(live))?.stage === 'promote',
+  keeps: ({ fn, recovering }, live) => recovering && reachedTraffic(findRelease(fn.status, releaseOf(live))),
 };

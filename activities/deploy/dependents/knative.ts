@@ -4,6 +4,7 @@ import type { Cluster } from '../../clients/cluster.ts';
 import { findCondition } from '../../clients/objects.ts';
 import type { Dependent, Desired, Workload } from '../dependent.ts';
 import { podTemplate } from '../pod.ts';
+import { chosenScale } from '../record.ts';
 
 /** Knative wants a revision's name to start with the whole name of its Service, which leaves little room. */
 function revisionName({ metadata }: FunctionResource, { number }: Workload): string {
@@ -14,8 +15,8 @@ function templateName(spec: Desired['spec']): string | undefined {
   return (spec?.template as { metadata?: { name?: string } } | undefined)?.metadata?.name;
 }
 
-function scaleAnnotations({ record: { scale, artifact } }: Workload): Record<string, string> {
-  const { replicas, autoscale } = scale.replicas !== undefined || scale.autoscale ? scale : artifact;
+function scaleAnnotations(fn: FunctionResource, { record }: Workload): Record<string, string> {
+  const { replicas, autoscale } = chosenScale(fn, record);
   const values = {
     'min-scale': autoscale ? autoscale.min : replicas,
     'max-scale': autoscale?.max ?? replicas,
@@ -40,7 +41,7 @@ export const knativeService: Dependent = {
     const newest = next ?? current;
     if (!newest) return [];
     const { metadata, spec } = podTemplate(fn, newest);
-    const annotations = { ...metadata.annotations, ...scaleAnnotations(newest) };
+    const annotations = { ...metadata.annotations, ...scaleAnnotations(fn, newest) };
     // Percentages must add up to 100. Until a revision is verified, they go to one that does not exist.
     const traffic = [{ revisionName: current ? revisionName(fn, current) : `${fn.metadata.name}-none`, percent: 100 }];
     if (next && next !== current) traffic.push({ revisionName: revisionName(fn, next), percent: 0 });

@@ -30,6 +30,9 @@ args:
 env:
   - name: HOME
     value: /tmp
+  # Its heap is small, so this buys a good part of its CPU time for little memory.
+  - name: GOGC
+    value: '200'
 resources:
   {{- toYaml .Values.temporal.embedded.resources | nindent 2 }}
 securityContext:

@@ -282,6 +282,8 @@ spec:
                     env:
                       - name: HOME
                         value: /tmp
+                      - name: GOGC
+                        value: "200"
                     resources:
                       requests:
                         cpu: 300m

@@ -13,18 +13,21 @@ interface Manifest {
   devDependencies?: Texts;
 }
 
+/** The last keeps download addresses in the lock, as npm does by default, whatever the host's .npmrc says. */
+const LOCK_FLAGS = ['--package-lock-only', '--ignore-scripts', '--no-audit', '--omit-lockfile-registry-resolved=false'];
+
 /** package.json and its lock. Each change moves one real package to another version, and leaves the rest locked. */
 export async function npmDependencies(manifest: Manifest, change: number): Promise<Texts> {
   const dependencies = { 'faas-js-runtime': '3.0.2', nanoid: `3.3.${11 - change}`, ...manifest.dependencies };
   const json = JSON.stringify({ name: 'bench', private: true, main: 'index.js', ...manifest, dependencies }, null, 2);
   const before = change > 0 ? await npmDependencies(manifest, 0) : {};
-  const lock = await cachedLock(json, () =>
+  const lock = await cachedLock([json, LOCK_FLAGS], () =>
     withFolder(async (cwd) => {
       for (const [name, text] of Object.entries({ ...before, 'package.json': json })) {
         await writeFile(join(cwd, name), text);
       }
       const env = { ...PROXY_ENV, NODE_EXTRA_CA_CERTS: sandbox.path('ca-bundle.crt') };
-      await run(['npm', 'install', '--package-lock-only', '--ignore-scripts', '--no-audit', '--no-fund'], { cwd, env });
+      await run(['npm', 'install', ...LOCK_FLAGS], { cwd, env });
       return readFile(join(cwd, 'package-lock.json'), 'utf8');
     }),
   );
