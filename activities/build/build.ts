@@ -25,10 +25,9 @@ export async function build(services: Services, step: Step): Promise<void> {
   const plan = await planBuild(services, step);
   const wanted = Object.entries(plan.tags).filter(([, tag]) => tag) as [LayerName, string][];
   const images: Images = {};
-  const lookUp = async ([layer, tag]: [LayerName, string]): Promise<void> => {
-    if (!release.rebuild) images[layer] = await registry.find(plan.keychain, tag);
-  };
-  await Promise.all(wanted.map(lookUp));
+  const find = async (tag: string | undefined): Promise<string | undefined> =>
+    tag && !release.rebuild ? registry.find(plan.keychain, tag) : undefined;
+  await Promise.all(wanted.map(async ([layer, tag]) => (images[layer] = await find(tag))));
 
   if (wanted.length > 0 && !images[plan.tags.app ? 'app' : 'deps']) {
     const jobRef = { namespace: fn.metadata.namespace, name: buildJobName(fn.metadata, release.number) };
@@ -36,9 +35,12 @@ export async function build(services: Services, step: Step): Promise<void> {
     if (existing && !isOwnedBy(existing, fn)) throw nameTaken(kinds.job, jobRef.name);
     const missing = wanted.map(([layer]) => layer).filter((layer) => !images[layer]);
     const run = async (): Promise<void> => {
-      const manifest = buildJob(services, step, plan, images.cache ?? plan.builder, missing);
+      const start = images.cache ?? (await find(plan.seedTag));
+      const manifest = buildJob(services, step, plan, start ?? plan.builder, missing);
       const job = existing ?? (await cluster.kube.create<Owned>(kinds.job, manifest).catch(refusal));
       await runJob(services, step, plan, job, images);
+      if (plan.seedTag && images.cache && !start)
+        await registry.derive(plan.keychain, images.cache, plan.seedTag, [], signal);
     };
     if (buildSlots.full && !existing) {
       const message = "The build waits for its turn; the chart's buildConcurrency sets how many run at once";

@@ -27,6 +27,8 @@ export interface BuildPlan extends Target {
   env: EnvVar[];
   /** Where the image that ends in each layer is cached. Its tag is a hash of all its inputs. */
   tags: Partial<Record<LayerName, string>>;
+  /** A second tag of the first `cache` that was made. A Job starts on it after the manifests have changed. */
+  seedTag?: string;
 }
 
 export async function targetOf(services: Services, { fn, release, signal }: Step): Promise<Target> {
@@ -61,7 +63,7 @@ export async function planBuild(services: Services, step: Step): Promise<BuildPl
   const env = mergeEnv(funcYaml?.buildEnv, fn.spec.build.env);
   const variables = [env, await inputs.fingerprints(fn.metadata.namespace, podInputs({ env }), true)];
   // The namespace is in each key, so that tenants who share a repository do not share what their code made.
-  const tag = (layer: LayerName, ...from: unknown[]): string =>
+  const tag = (layer: LayerName | 'seed', ...from: unknown[]): string =>
     `${repository}:${layer}-${hashOf([fn.metadata.namespace, variables, ...from])}`;
   const contentsOf = ({ paths, generated }: Manifests): unknown => [
     paths.map((path) => [path, source.files.get(path)?.id]),
@@ -73,5 +75,6 @@ export async function planBuild(services: Services, step: Step): Promise<BuildPl
     compile?.cache &&
     tag('cache', builder, compile.cache.before, compile.cache.after, contentsOf(compile.cache.manifests));
   const app = compile && tag('app', base, builder, deps, compile.script, source.tree, recipe.generated);
-  return { ...target, base, builder, env, tags: { deps, cache, app } };
+  const seedTag = compile?.cache?.outlivesManifests ? tag('seed', builder, compile.script) : undefined;
+  return { ...target, base, builder, env, tags: { deps, cache, app }, seedTag };
 }

@@ -1,3 +1,4 @@
+import type { LookupAddress } from 'node:dns';
 import { lookup } from 'node:dns/promises';
 import type { LookupFunction } from 'node:net';
 import ipaddr from 'ipaddr.js';
@@ -22,7 +23,7 @@ export function isForbidden(address: string): boolean {
 }
 
 /** Resolves a host that a user named. Connect to the returned addresses, so that a second lookup cannot differ. */
-export async function allowedAddresses(host: string): Promise<{ address: string; family: number }[]> {
+export async function allowedAddresses(host: string): Promise<LookupAddress[]> {
   const addresses = await lookup(host.replace(/^\[|\]$/g, ''), { all: true });
   if (addresses.some(({ address }) => isForbidden(address))) {
     throw lasting(
@@ -33,10 +34,15 @@ export async function allowedAddresses(host: string): Promise<{ address: string;
   return addresses;
 }
 
-/** For a connection's `lookup` option: the addresses that are checked are the ones that it connects to. */
-export const guardedLookup: LookupFunction = (host, { all }, done) =>
+/** For a connection's `lookup` option: it connects to these addresses, whatever the name resolves to by then. */
+export function pinnedLookup(addresses: LookupAddress[]): LookupFunction {
+  return (_host, { all }, done) =>
+    all ? done(null, addresses) : done(null, addresses[0]?.address ?? '', addresses[0]?.family);
+}
+
+export const guardedLookup: LookupFunction = (host, options, done) =>
   void allowedAddresses(host).then(
-    (addresses) => (all ? done(null, addresses) : done(null, addresses[0]?.address ?? '', addresses[0]?.family)),
+    (addresses) => pinnedLookup(addresses)(host, options, done),
     (error: Error) => done(error, ''),
   );
 
@@ -73,10 +79,7 @@ export async function routeTo(
   try {
     const upstreamProxyUrl = upstreamFor(proxy, host, secure);
     if (upstreamProxyUrl) return await checkHost(host).then(() => ({ upstreamProxyUrl }));
-    const addresses = await allowedAddresses(host);
-    const pinned: LookupFunction = (_host, { all }, done) =>
-      all ? done(null, addresses) : done(null, addresses[0]?.address ?? '', addresses[0]?.family);
-    return { dnsLookup: pinned as never };
+    return { dnsLookup: pinnedLookup(await allowedAddresses(host)) as never };
   } catch (error) {
     throw new RequestError(messageOf(error), (error as NodeJS.ErrnoException).syscall ? 593 : 403);
   }

@@ -6,6 +6,9 @@ const GENERATED_MAIN = 'funcflow-main';
 const ENVIRONMENT =
   'export CGO_ENABLED=0 GOPATH=/app/.funcflow/go GOMODCACHE=/app/.funcflow/go/mod GOCACHE=/app/.funcflow/go/build';
 
+// The linker drops debug information, so the compiler need not make any.
+const FLAGS = "-modcacherw -trimpath -buildvcs=false -gcflags=all=-dwarf=false -ldflags='-s -w'";
+
 /** The entry point for a Knative function: a root package with `New()` or `Handle`. */
 function entryPoint(module: string, code: string): Pick<Recipe, 'generated' | 'probes' | 'format'> {
   const signature = /^func (\([^)]*\) *)?Handle\(([^)]*)\)/m.exec(code);
@@ -57,13 +60,14 @@ async function recipe(files: Files): Promise<Recipe> {
       builder: 'go',
       cache: {
         manifests: { paths: ['go.mod', 'go.sum'].filter((path) => files.has(path)), generated: start.generated },
+        outlivesManifests: true,
         after:
           'rm -rf .funcflow/go/mod/cache/vcs; pack cache / --no-recursion app app/.funcflow --recursion app/.funcflow/go',
       },
       script: [
         ENVIRONMENT,
         'mkdir -p /work/image/app',
-        `go build ${modules} -modcacherw -trimpath -buildvcs=false -ldflags='-s -w' -o /work/image/app/function "$(cat .funcflow/main)"`,
+        `go build ${modules} ${FLAGS} -o /work/image/app/function "$(cat .funcflow/main)"`,
         // Templates and other files that the program opens at run time stay beside it.
         `tar -c --exclude='*.go' --exclude=./.funcflow --exclude=./vendor --exclude=./function --exclude=./${GENERATED_MAIN} . | tar -x -C /work/image/app`,
         'pack app /work/image app',

@@ -31,7 +31,13 @@ export interface Recipe {
     builder?: BaseKind;
     script: string;
     /** Makes the layer `cache`, which later compiles start from. `before` and `after` run only when it is missing. */
-    cache?: { manifests: Manifests; before?: string; after?: string };
+    cache?: {
+      manifests: Manifests;
+      before?: string;
+      after?: string;
+      /** It files everything by content and none of the project's code writes to it, so an outdated one still helps. */
+      outlivesManifests?: boolean;
+    };
   };
   /** The Job hands over a whole image in place of layers. */
   dockerfile?: boolean;

@@ -19,7 +19,7 @@ const TARGETS = {
   },
   cli: { sources: PROGRAM_SOURCES, output: 'dist/cli.js', build: () => bundle('cli', 'src/cli/main.ts', true) },
   sandbox: {
-    sources: ['src/sandbox', 'src/bootstrap'],
+    sources: ['src/sandbox', 'src/bootstrap', 'activities/clients'],
     output: 'dist/sandbox.js',
     build: () => bundle('sandbox', 'src/sandbox/daemon.ts', true),
   },

@@ -8,7 +8,7 @@ import { Namespace } from '../support/namespace.ts';
 import { sandbox } from '../support/sandbox.ts';
 
 export const PATIENCE = 15 * 60_000;
-/** kube-proxy writes its rules at most once a second, so a run that starts sooner would pay for the last one. */
+/** The node is still cleaning up just after a pod has gone. */
 const QUIET_MILLISECONDS = 1000;
 const KINDS = ['Function', 'Invocation', 'Deployment', 'Service', 'Job', 'Pod'] as const;
 type Kind = (typeof KINDS)[number];

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { eventually, services, system } from '../support/index.ts';
-import { operatorPod, processesOf, withWatchesCut } from '../support/operator.ts';
+import { killAll, operatorPod, processesOf, withWatchesCut } from '../support/operator.ts';
 import type { Fleet, Pick } from './fleet.ts';
 
 async function crash(container: 'operator' | 'temporal') {
@@ -10,13 +10,7 @@ async function crash(container: 'operator' | 'temporal') {
   };
   const processes = await eventually(running, { timeout: 15_000 }).catch(() => false as const);
   if (!processes) return false;
-  for (const pid of processes) {
-    try {
-      process.kill(pid, 'SIGKILL');
-    } catch {
-      // A git or crane that had just ended.
-    }
-  }
+  killAll(processes);
   // The kubelet's pause between restarts doubles each time, and a new pod starts that count again.
   const { metadata, status } = await operatorPod();
   const restarted = [...status.containerStatuses, ...status.initContainerStatuses].some(

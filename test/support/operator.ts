@@ -33,9 +33,9 @@ export async function deleteOperatorPod() {
   await eventually(async () => !(await system.find('Pod', name)));
 }
 
-/** The host's ids of the processes in one of the operator pod's containers. */
-export async function processesOf(container: 'operator' | 'temporal'): Promise<number[]> {
-  const { status } = await operatorPod();
+/** The host's ids of the processes in one of an operator pod's containers. */
+export async function processesOf(container: 'operator' | 'temporal', pod?: any): Promise<number[]> {
+  const { status } = pod ?? (await operatorPod());
   const all = [...(status.containerStatuses ?? []), ...(status.initContainerStatuses ?? [])];
   const id = all.find(({ name, state }) => name === container && state.running)?.containerID.split('//')[1];
   const cgroupOf = (pid: string) => {
@@ -50,6 +50,16 @@ export async function processesOf(container: 'operator' | 'temporal'): Promise<n
         .filter((pid) => /^\d+$/.test(pid) && cgroupOf(pid).includes(id))
         .map(Number)
     : [];
+}
+
+export function killAll(processes: number[]) {
+  for (const pid of processes) {
+    try {
+      process.kill(pid, 'SIGKILL');
+    } catch {
+      // A git or crane that had just ended.
+    }
+  }
 }
 
 /** Cuts the operator off from the API server while the work runs: with resets, or in silence. */

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { KubeObject } from '../../support/api.ts';
 import { Repo } from '../../support/repo.ts';
 import { bareDeployment, bareService, podSpecOf } from '../bare.ts';
@@ -8,6 +9,9 @@ import { prebuild } from '../images.ts';
 import { node } from '../projects/node.ts';
 import { withWorkspace, type Workspace } from '../workspace.ts';
 import { rest, restart } from './rest.ts';
+
+/** The operator and the controllers go on tidying up for a while after a crowd has gone. */
+const QUIET_MILLISECONDS = 15_000;
 
 const namesFor = (count: number) => Array.from({ length: count }, (_, index) => `f-${index}`);
 
@@ -53,7 +57,9 @@ export const scale: Group = async (context) => {
     fewTime: await applyFunctions(crowd, few, image),
     pod: podSpecOf(crowd, 'f-0'),
   }));
+  await sleep(QUIET_MILLISECONDS);
   const bareTime = await withWorkspace((crowd) => applyBare(crowd, many, pod, image));
+  await sleep(QUIET_MILLISECONDS);
 
   await withWorkspace(async (crowd) => {
     const manyTime = await applyFunctions(crowd, many, image);

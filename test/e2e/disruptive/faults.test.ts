@@ -28,6 +28,7 @@ test.for(seeds)('twenty Functions converge after faults, with seed %i', { timeou
   await fleet.create();
   const calling = fleet.callUntil(AbortSignal.any([finished.signal, AbortSignal.timeout(900_000)]));
   const done: Record<string, number> = {};
+  const log: string[] = [];
   try {
     await eventually(() => fleet.members.filter(({ address }) => address).length >= 10, { timeout: 120_000 });
     // Each round has every fault once, in a random order. Only one in three kills the API server: more often, and
@@ -44,6 +45,7 @@ test.for(seeds)('twenty Functions converge after faults, with seed %i', { timeou
       await fleet.change();
       await sleep(pick([0, 300, 1000]));
       if ((await faults[name]()) === false) continue;
+      log.push(`${new Date().toISOString()} ${name}`);
       done[name] = (done[name] ?? 0) + 1;
       injected++;
     }
@@ -65,6 +67,6 @@ test.for(seeds)('twenty Functions converge after faults, with seed %i', { timeou
     finished.abort();
     await calling;
   }
-  expect(fleet.wrongAnswers).toEqual([]);
+  expect(fleet.wrongAnswers, [...log, ...fleet.wrongAnswers].sort().join('\n')).toEqual([]);
   expect(fleet.requests).toBeGreaterThan(100);
 });

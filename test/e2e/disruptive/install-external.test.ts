@@ -1,10 +1,10 @@
-import { readdirSync, readFileSync } from 'node:fs';
 import { afterAll, beforeAll } from 'vitest';
 import { packagePath } from '../../../src/sandbox/instance.ts';
 import { eventually, expect, Namespace, run, sandbox, system, test } from '../../support/index.ts';
 import { OPERATORS, operatorsReady, podRuns, releaseAndCall } from '../../support/install/functions.ts';
 import { startHostedTemporal } from '../../support/install/hosted-temporal.ts';
 import { saying } from '../../support/install/servers.ts';
+import { killAll, processesOf } from '../../support/operator.ts';
 
 // Each install lives in the one namespace that it watches, with Roles only, and nobody names the clusters.
 let east: Namespace, west: Namespace, hosting: Namespace;
@@ -15,22 +15,6 @@ async function install(ns: Namespace, replicas: number) {
   const flags = [`--namespace=${ns.name}`, `--values=${sandbox.valuesFile}`, '--values=-'];
   await run(['helm', 'install', 'funcflow', packagePath('deploy/chart'), ...flags], { input: JSON.stringify(values) });
   await operatorsReady(ns, replicas);
-}
-
-/** Deleting a pod would let it shut down in good order. */
-function killOperator(pod: string) {
-  const read = (pid: string, file: string) => readFileSync(`/proc/${pid}/${file}`, 'utf8');
-  const pids = readdirSync('/proc').filter((pid) => {
-    try {
-      return (
-        read(pid, 'cmdline').includes('/app/dist/operator.js') && read(pid, 'environ').includes(`HOSTNAME=${pod}\0`)
-      );
-    } catch {
-      return false;
-    }
-  });
-  expect(pids).toHaveLength(1);
-  process.kill(Number(pids[0]), 'SIGKILL');
 }
 
 beforeAll(async () => {
@@ -65,12 +49,14 @@ test('two installs that share a Temporal namespace keep their ids and their queu
 test('two replicas release every Function while one is killed, and the other install notices nothing', async () => {
   const westBefore = { fn: await west.get('Function', 'hello'), pods: await podRuns(west, '') };
   const names = ['a', 'b', 'c', 'd', 'e', 'f'];
-  const victim = (await east.list('Pod', OPERATORS))[0]!.metadata.name;
+  const victim = await processesOf('operator', (await east.list('Pod', OPERATORS))[0]);
+  expect(victim).not.toEqual([]);
   const phases = () => Promise.all(names.map(async (name) => (await east.get('Function', name)).status.phase));
 
   await Promise.all(names.map((name) => east.applyFunction(name, saying(name))));
   await eventually(async () => (await phases()).includes('Deploying'), { interval: 20 });
-  killOperator(victim);
+  // Deleting its pod would let it shut down in good order.
+  killAll(victim);
   expect(await phases()).not.toEqual(names.map(() => 'Ready'));
 
   for (const name of names) {
