@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { setFlagsFromString } from 'node:v8';
 import { pino, type Logger } from 'pino';
 import { Kube } from '../activities/clients/kube.ts';
 import { createActivities } from '../activities/index.ts';
@@ -55,6 +56,9 @@ async function run(config: Config, log: Logger): Promise<void> {
   await worker.run();
   log.info('stopped');
 }
+
+// V8 would let a heap grow to four times what is in use, and keeps those pages after a burst.
+setFlagsFromString('--heap-growing-percent=25');
 
 const log = pino();
 try {

@@ -15,8 +15,6 @@ const SWEEP_MILLISECONDS = 3000;
 const SWEEPS_PER_LISTING = 20;
 /** Kubernetes' own components pause for up to a minute before they watch again. */
 const RECOVERY_MILLISECONDS = 65_000;
-/** A process that has just started cannot know that there was no outage just before. */
-const START_RECOVERY_MILLISECONDS = 35_000;
 
 /** Turns changes into signals, and decides nothing. Every replica runs one; a signal sent twice does no harm. */
 export class Watcher {
@@ -85,17 +83,18 @@ export class Watcher {
         this.#noteOutage();
       });
     await Promise.all(this.#informers.map(start));
-    if (!this.#recovery) this.#noteOutage(START_RECOVERY_MILLISECONDS);
+    // A process that has just started cannot know that there was no outage just before.
+    if (this.#services.cluster.functions.all().length > 0) this.#noteOutage();
   }
 
-  #noteOutage(milliseconds = RECOVERY_MILLISECONDS): void {
+  #noteOutage(): void {
     const { cluster } = this.#services;
     cluster.recovering = true;
     clearTimeout(this.#recovery);
     this.#recovery = setTimeout(() => {
       cluster.recovering = false;
       this.#functions.lookAtAll();
-    }, milliseconds);
+    }, RECOVERY_MILLISECONDS);
   }
 
   /** Starts signalling. Fails while Temporal does not answer. */

@@ -35,6 +35,18 @@ test.concurrent('a release at zero replicas passes its gate on one pod, and retu
   expect(conditionOf(await untilReady(ns, 0), 'Ready').reason).toBe('ScaledToZero');
 });
 
+test.concurrent(
+  'a first release with no pods and no gate is one step, and serves once it is scaled',
+  async ({ ns }) => {
+    const { status } = await release(ns, saying('hi', { replicas: 0 }));
+    expect(status.attempt.stages.at(-1).name).toBe('deploy');
+    expect(await ns.list('Service')).toHaveLength(1);
+    await release(ns, saying('hi', { replicas: 1 }));
+    await untilReady(ns, 1);
+    await eventually(async () => expect((await ns.call('hello')).body).toBe('hi'));
+  },
+);
+
 // The sandbox has no metrics server, so the test writes the scale subresource as the autoscaler would.
 test.concurrent("an autoscaler's count is left alone, and the next release starts at it", async ({ ns }) => {
   const autoscale = { min: 1, max: 4, cpu: 50 };

@@ -8,6 +8,7 @@ import { runningRelease, servingRelease } from '../../crds/observation.ts';
 import { functionStatus } from '../../crds/status.ts';
 import { decide, unhandled } from '../../workflows/function/decide.ts';
 import { finishRelease } from '../../workflows/function/finish.ts';
+import { planRelease } from '../../workflows/function/plan.ts';
 import { present } from '../../workflows/function/present.ts';
 
 const NOW = '2030-01-01T00:00:00.000Z';
@@ -134,6 +135,17 @@ test('each change runs only the steps that it needs', () => {
   expect(machine.edit({ env: 1 }).status.attempt.plan).toEqual(['deploy', 'invoke', 'promote']);
   expect(machine.end().edit({ secret: 1 }).status.attempt).toMatchObject({ trigger: 'ConfigChanged', reuses: 2 });
   expect(machine.end().push('t1').status.attempt.plan[0]).toBe('clone');
+});
+
+test('only a first release with no pods and no gate goes without a promotion', () => {
+  const lastStep = (status: any, differences: object) =>
+    planRelease(status, { ...new Machine().seen, idle: true, verifies: false, ...differences }, 'Created', NOW).plan.at(
+      -1,
+    );
+  expect(lastStep({}, {})).toBe('deploy');
+  expect(lastStep({}, { idle: false })).toBe('promote');
+  expect(lastStep({}, { verifies: true })).toBe('promote');
+  expect(lastStep(new Machine().end().status, {})).toBe('promote');
 });
 
 test('each rollback goes further back, and holds through scaling and Secret changes', () => {

@@ -49,21 +49,21 @@ test('two installs that share a Temporal namespace keep their ids and their queu
 test('two replicas release every Function while one is killed, and the other install notices nothing', async () => {
   const westBefore = { fn: await west.get('Function', 'hello'), pods: await podRuns(west, '') };
   const names = ['a', 'b', 'c', 'd', 'e', 'f'];
-  const victim = await processesOf('operator', (await east.list('Pod', OPERATORS))[0]);
-  expect(victim).not.toEqual([]);
+  const victim = (await east.list('Pod', OPERATORS))[0]!;
+  const processes = await processesOf('operator', victim);
   const phases = () => Promise.all(names.map(async (name) => (await east.get('Function', name)).status.phase));
 
   await Promise.all(names.map((name) => east.applyFunction(name, saying(name))));
   await eventually(async () => (await phases()).includes('Deploying'), { interval: 20 });
   // Deleting its pod would let it shut down in good order.
-  killAll(victim);
+  killAll(processes);
   expect(await phases()).not.toEqual(names.map(() => 'Ready'));
 
   for (const name of names) {
     const { status } = await east.waitForPhase(name, 'Ready');
     expect(status).toMatchObject({ serving: 1, invoke: { body: name } });
   }
-  const killed = (await east.get('Pod', victim)).status.containerStatuses[0];
+  const killed = (await east.get('Pod', victim.metadata.name)).status.containerStatuses[0];
   expect((killed.state.terminated ?? killed.lastState.terminated).exitCode).toBe(137);
   expect({ fn: await west.get('Function', 'hello'), pods: await podRuns(west, '') }).toEqual(westBefore);
 });

@@ -76,7 +76,8 @@ test("after Temporal's database is wiped, nothing is rebuilt or restarted, and w
   await ns.signal('cancelled', 'cancel');
   await ns.waitForPhase('rolled', 'RolledBack');
   await ns.waitForPhase('cancelled', 'Cancelled');
-  await eventually(async () => expect(await ns.list('Pod')).toHaveLength(2));
+  // After the last test's restart, the operator holds replaced pods for a minute.
+  await eventually(async () => expect(await ns.list('Pod')).toHaveLength(2), { timeout: 120_000 });
   await ns.waitForPhase('scheduled', 'Ready');
   await Promise.all(['scheduled', 'rolled', 'cancelled'].map((name) => atRest(ns, name)));
   const before = await snapshot(ns);

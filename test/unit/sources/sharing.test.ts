@@ -79,6 +79,16 @@ describe('Batcher', () => {
     await fc.assert(holds);
   });
 
+  test('with a pause, callers that trickle in after a lookup share the next one', async () => {
+    const batcher = new Batcher<number>(1000);
+    let lookups = 0;
+    const ask = () => batcher.run('key', async () => ++lookups);
+    const answers = [await ask()];
+    const later = [];
+    for (; later.length < 3; await turn().then(turn)) later.push(ask());
+    expect([...answers, ...(await Promise.all(later))]).toEqual([1, 2, 2, 2]);
+  });
+
   test('callers share a lookup by key, and a failure is not remembered', async () => {
     const batcher = new Batcher<number>();
     await expect(batcher.run('0', () => Promise.reject(new Error('down')))).rejects.toThrow('down');
