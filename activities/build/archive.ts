@@ -8,6 +8,9 @@ import type { Visitor } from '../clone/source.ts';
 /** The user that built images and build Jobs run as. */
 export const APP_USER = 65532;
 
+/** Up to this many bytes, a pipeline of its own would cost more than the copying. */
+const SMALL_FILE = 256 * 1024;
+
 export type Contents = (visit: Visitor) => Promise<void>;
 
 export function textFiles(prefix: string, files: Record<string, string | Buffer>): Contents {
@@ -59,6 +62,7 @@ export function tarOf(contents: Contents[], withFolders: boolean): Readable {
     const mode = executable ? 0o755 : 0o644;
     if (linkTarget) await add({ name, type: 'symlink', linkname: linkTarget, mode: 0o777 });
     else if (Buffer.isBuffer(content)) await add({ name, mode }, content);
+    else if (size <= SMALL_FILE) await add({ name, mode }, Buffer.concat((await Array.fromAsync(content)) as Buffer[]));
     else await pipeline(content, tar.entry({ ...common, name, mode, size }));
   };
 
