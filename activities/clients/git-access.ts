@@ -26,7 +26,7 @@ export function parseGitUrl(url: string): URL {
 }
 
 /** Settings for git, as `key=value` pairs in its environment, where no process list shows them. */
-export function gitConfig(pairs: [string, string][]): Record<string, string> {
+function gitConfig(pairs: [string, string][]): Record<string, string> {
   const numbered = pairs.flatMap(([key, value], index) => [
     [`GIT_CONFIG_KEY_${index}`, key],
     [`GIT_CONFIG_VALUE_${index}`, value],

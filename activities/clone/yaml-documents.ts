@@ -1,13 +1,15 @@
 import { isUtf8 } from 'node:buffer';
-import { LineCounter, parseAllDocuments, visit, type Document, type ErrorCode, type YAMLError } from 'yaml';
+import { isMap, isScalar, LineCounter, parseAllDocuments, visit } from 'yaml';
+import type { Document, ErrorCode, Scalar, YAMLError, YAMLMap } from 'yaml';
 
 const MAX_DEPTH = 32;
+/** Each is resolved by a search through the document. */
+const MAX_ALIASES = 1000;
 const TOO_DEEP = 'is nested too deeply; flatten it';
 
 // The parser's own messages quote the source, which may hold a password.
 const CAUSES: Partial<Record<ErrorCode, string>> = {
   TAB_AS_INDENT: 'is indented with a tab; use spaces',
-  DUPLICATE_KEY: 'repeats a key; keep one of the two',
   BAD_INDENT: 'is out of line with its neighbours, or follows an open bracket; mend the indentation or close it',
   BLOCK_AS_IMPLICIT_KEY:
     'has a second colon or wrong indentation; quote the value, or indent the line as its neighbours',
@@ -31,21 +33,39 @@ export function readYamlDocuments(file: string, bytes: Uint8Array): unknown[] {
     schema: 'failsafe',
     customTags: ['null'],
     merge: true,
+    // The parser's own check compares every key with every other.
+    uniqueKeys: false,
     prettyErrors: false,
     logLevel: 'error',
     lineCounter,
   });
+  let aliases = 0;
   return documents
     .map((document) => {
       if (document.errors[0]) throw describe(document.errors[0]);
       visit(document, {
+        Alias(_key, node) {
+          if (++aliases > MAX_ALIASES)
+            throw fault(node.range?.[0] ?? 0, 'has too many aliases (*name); write them out');
+        },
         Collection(_key, node, path) {
           if (path.length > 2 * MAX_DEPTH) throw fault(node.range?.[0] ?? 0, TOO_DEEP);
+          const repeated = isMap(node) && repeatedKey(node);
+          if (repeated) throw fault(repeated.range?.[0] ?? 0, 'repeats a key; keep one of the two');
         },
       });
       return expand(file, document);
     })
     .filter((value) => value !== null);
+}
+
+function repeatedKey({ items }: YAMLMap): Scalar | undefined {
+  const seen = new Set<unknown>();
+  for (const key of items.map(({ key }) => key).filter(isScalar)) {
+    if (seen.has(key.value)) return key;
+    seen.add(key.value);
+  }
+  return undefined;
 }
 
 function expand(file: string, document: Document): unknown {

@@ -10,6 +10,7 @@ import { lastLines } from '../support/text.ts';
 import { prebuiltArtifact } from './artifact.ts';
 import { converge } from './converge.ts';
 import type { Workload, World } from './dependent.ts';
+import { deploymentIsReady } from './dependents/deployment.ts';
 import { revisionIsReady } from './dependents/knative.ts';
 import { isReady, podsOf, workloadProblem } from './health.ts';
 import { CONTAINER } from './pod.ts';
@@ -59,8 +60,8 @@ export function awaitCandidate(services: Services, step: Step): Promise<{ candid
   return convergeUntil(services, step, async ({ fn }, candidate) => {
     const pods = podsOf(cluster, fn, candidate);
     const ready = pods.filter(isReady);
-    const awaitsKnative = candidate.record.target === 'knative' && !revisionIsReady(cluster, fn, candidate);
-    if (ready.length >= candidate.replicas && !awaitsKnative) return { candidate, pods: ready };
+    const isRoutable = candidate.record.target === 'knative' ? revisionIsReady : deploymentIsReady;
+    if (ready.length >= candidate.replicas && isRoutable(cluster, fn, candidate)) return { candidate, pods: ready };
 
     const problem = workloadProblem(cluster, fn, candidate);
     if (!problem?.lasting && Date.now() < deadline) return undefined;

@@ -32,7 +32,7 @@ export interface ReleaseRecord {
 const RESOURCES = { requests: { cpu: '10m', memory: '64Mi' }, limits: { cpu: '1', memory: '512Mi' } };
 
 /** The spec wins over what came with the image: by name within variables, volumes, probes and maps, else whole. */
-export function mergeSettings(under: PodSettings, over: PodSettings): PodSettings {
+function mergeSettings(under: PodSettings, over: PodSettings): PodSettings {
   const volumes = new Map(
     [...(under.volumes ?? []), ...(over.volumes ?? [])].map((volume) => [volume.mountPath, volume]),
   );

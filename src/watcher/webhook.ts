@@ -25,7 +25,7 @@ export function isAuthentic(headers: IncomingHttpHeaders, body: Buffer, secret: 
   );
 }
 
-export function repositoryUrls(headers: IncomingHttpHeaders, body: Buffer): string[] {
+function repositoryUrls(headers: IncomingHttpHeaders, body: Buffer): string[] {
   const isForm = headers['content-type']?.startsWith('application/x-www-form-urlencoded');
   const json = (isForm && new URLSearchParams(body.toString()).get('payload')) || body.toString();
   const { repository, project } = pushEvent.parse(JSON.parse(json));

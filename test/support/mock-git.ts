@@ -6,7 +6,7 @@ import { Git } from '../../activities/clients/git.ts';
 import { gitSource } from '../../activities/clone/git-source.ts';
 import { guardedNetwork, tempFolder } from './mocks.ts';
 
-export const MODES = { file: '100644 blob', link: '120000 blob', folder: '040000 tree', submodule: '160000 commit' };
+const MODES = { file: '100644 blob', link: '120000 blob', folder: '040000 tree', submodule: '160000 commit' };
 export type TreeEntry = [kind: keyof typeof MODES, id: string, name: string];
 
 /**

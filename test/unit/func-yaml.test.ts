@@ -132,6 +132,7 @@ deploy: {options: {scale: {metric: rps, target: 5}, resources: {limits: {concurr
   test.each([
     ['an open quote', 'name: a\nruntime: "hunter2', /line 2 lacks a closing quote/],
     ['a tab', 'run:\n\tenvs: hunter2', /line 2 is indented with a tab/],
+    ['over 1,000 aliases', `a:\n${'- &a x\n- *a\n'.repeat(1001)}`, /line 2003 has too many aliases/],
     ['a repeated key', 'name: a\nname: hunter2', /line 2 repeats a key/],
     ["Oracle Fn's format", 'schema_version: 20180708\nentrypoint: hunter2', /schema_version belongs to Oracle Fn/],
     ['a list at the top', '- hunter2', /func.yaml must be a mapping/],

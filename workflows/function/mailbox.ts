@@ -16,8 +16,8 @@ const DESCRIPTIONS: Record<Command, string> = {
   rebuild: 'Release again, ignoring every cache.',
 };
 
-export const changedSignal = defineSignal('changed');
-export const pushedSignal = defineSignal<[tree: unknown]>('pushed');
+const changedSignal = defineSignal('changed');
+const pushedSignal = defineSignal<[tree: unknown]>('pushed');
 
 export interface Mailbox extends Inbox {
   /** Something arrived since the last look. */

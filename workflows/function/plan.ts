@@ -4,7 +4,7 @@ import type { FunctionStatus, Release, Stage } from '../../crds/status.ts';
 export type Trigger = Release['trigger'];
 
 /** True when a Secret or ConfigMap differs from the one that was recorded. */
-export function inputsChanged(recorded: Record<string, string> | undefined, seen: Observation): boolean {
+function inputsChanged(recorded: Record<string, string> | undefined, seen: Observation): boolean {
   const current = { ...seen.used, ...seen.named };
   return Object.entries(recorded ?? {}).some(([name, fingerprint]) => (current[name] ?? fingerprint) !== fingerprint);
 }

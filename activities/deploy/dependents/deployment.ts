@@ -1,7 +1,9 @@
+import type { FunctionResource } from '../../../crds/function.ts';
 import { kinds } from '../../../crds/kinds.ts';
 import { labels, podSelector } from '../../../crds/names.ts';
 import { findRelease, reachedTraffic } from '../../../crds/observation.ts';
-import type { Dependent } from '../dependent.ts';
+import type { Cluster } from '../../clients/cluster.ts';
+import type { Dependent, Workload } from '../dependent.ts';
 import { releaseOf } from '../ownership.ts';
 import { podTemplate } from '../pod.ts';
 
@@ -22,5 +24,18 @@ export const deployment: Dependent = {
         },
       })),
   // After an outage a node's proxy can be many seconds behind, and still send requests to a release that has been left.
-  keeps: ({ fn, recovering }, live) => recovering && reachedTraffic(findRelease(fn.status, releaseOf(live))),
+  keeps({ fn: { status }, recovering }, live) {
+    const number = releaseOf(live);
+    return (
+      recovering && reachedTraffic(status.attempt?.number === number ? status.attempt : findRelease(status, number))
+    );
+  },
 };
+
+/**
+ * Kubernetes' controllers share one view of pods, which can lag after an outage. Were the Service to move before they
+ * count the new pods as ready, they would leave it with no endpoints.
+ */
+export function deploymentIsReady(cluster: Cluster, fn: FunctionResource, { name, replicas }: Workload): boolean {
+  return Number(cluster.storeOf(deployment).get({ ...fn.metadata, name })?.status?.readyReplicas ?? 0) >= replicas;
+}

@@ -2,6 +2,7 @@ import { readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import {
+  consistently,
   eventually,
   expect,
   Repo,
@@ -44,6 +45,26 @@ test('with the registry down, status shows the attempts and the cause, and the r
   });
   await services.start('registry');
   expect((await ns.waitForPhase('hello', 'Ready')).status.serving).toBe(1);
+});
+
+test("the Service moves only once Kubernetes' controllers know that the new pods are ready", async ({ ns }) => {
+  await ns.applyFunction('hello', inline('one'));
+  await ns.waitForPhase('hello', 'Ready');
+  const selector = async () => (await ns.get('Service', 'hello')).spec.selector;
+  const before = await selector();
+  const probes = { readiness: { exec: { command: ['test', '-e', '/tmp/go'] } } };
+  await ns.applyFunction('hello', { ...inline('two'), deploy: { probes } });
+  const newPod = async () => (await ns.list('Pod', 'funcflow.dev/release=2'))[0]!;
+  const { name } = (await eventually(async () => (await newPod()) ?? false)).metadata;
+
+  await services.stop('controller-manager');
+  onTestFinished(() => services.start('controller-manager'));
+  await eventually(() => ns.kubectl('exec', name, '--', 'touch', '/tmp/go'));
+  await eventually(async () => (await newPod()).status.containerStatuses[0].ready);
+  await consistently(async () => expect(await selector()).toEqual(before));
+  await services.start('controller-manager');
+  await ns.waitForPhase('hello', 'Ready');
+  await eventually(async () => expect((await ns.call('hello')).body).toBe('two'));
 });
 
 test("deleting the operator's pod repeats no build, and disturbs no Function at rest", async ({ ns }) => {

@@ -89,8 +89,8 @@ describe('a source is refused for good past the limit on', { timeout: 120_000 },
     ['func.yaml', lines(45_000, (n) => `${n.toString(36)}:`)],
     ['.funcignore', lines(20_000, (n) => `*x${n}*y`)],
     ['.gitattributes', lines(20_000, (n) => `*x${n}*y filter=lfs`)],
-  ])('the time to read %s, here lowered to 100 ms', async (name, content) => {
-    lowerLimit('parseMilliseconds', 100);
+  ])('the time to read %s, here lowered to 10 ms', async (name, content) => {
+    lowerLimit('parseMilliseconds', 10);
     const files = Object.fromEntries(lines(20_000, (n) => `file-${n}`).map((path) => [path, '']));
     const project = inspect(spec, inlineSource({ ...files, [name]: content.join('\n') }));
     await expect(project).rejects.toMatchObject(refusal(`${name} takes too long`));
