@@ -4,5 +4,5 @@ description: Takes a function from commit to serving, on durable Temporal workfl
 type: application
 version: 0.1.0
 appVersion: 0.1.0
-# Native sidecars are on by default from 1.29.
-kubeVersion: '>=1.29.0-0'
+# The preStop sleep action, which drains a function's pods, is on by default from 1.30.
+kubeVersion: '>=1.30.0-0'

@@ -52,7 +52,7 @@ function serviceVersion(objects: Manifest[], version: string): Manifest {
       description: "Takes a function from commit to serving. Set FUNCFLOW_REGISTRY in the Subscription's config.env.",
       version,
       maturity: 'alpha',
-      minKubeVersion: '1.29.0',
+      minKubeVersion: '1.30.0',
       provider: { name: 'Funcflow' },
       keywords: ['functions', 'serverless', 'temporal'],
       installModes: ['OwnNamespace', 'SingleNamespace', 'MultiNamespace', 'AllNamespaces'].map((type) => ({

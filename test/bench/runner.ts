@@ -25,12 +25,12 @@ const groups: Record<GroupName, Group> = {
   invocation,
   reactions,
   prebuilt,
-  node: builds(node, { funcflow: 5, pipeline: 3, floor: 5 }),
-  python: builds(python, { funcflow: 5, pipeline: 3, floor: 5 }),
-  typescript: builds(typescript, { funcflow: 3, pipeline: 3 }),
-  go: builds(go, { funcflow: 3, pipeline: 1 }),
-  monorepo: builds(monorepo, { funcflow: 3, pipeline: 1, floor: 3 }),
-  large: builds(large, { funcflow: 1, pipeline: 1, floor: 1 }),
+  node: builds(node, 3, { funcflow: 5, pipeline: 3, floor: 5 }),
+  python: builds(python, 3, { funcflow: 5, pipeline: 3, floor: 5 }),
+  typescript: builds(typescript, 3, { funcflow: 3, pipeline: 3 }),
+  go: builds(go, 1, { funcflow: 3, pipeline: 1 }),
+  monorepo: builds(monorepo, 1, { funcflow: 3, pipeline: 1, floor: 3 }),
+  large: builds(large, 1, { funcflow: 3, pipeline: 1, floor: 3 }),
   scale,
 };
 

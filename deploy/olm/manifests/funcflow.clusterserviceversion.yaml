@@ -13,7 +13,7 @@ spec:
   description: Takes a function from commit to serving. Set FUNCFLOW_REGISTRY in the Subscription's config.env.
   version: 0.1.0
   maturity: alpha
-  minKubeVersion: 1.29.0
+  minKubeVersion: 1.30.0
   provider:
     name: Funcflow
   keywords:

@@ -24,8 +24,8 @@ function assertCache({ pipeline }: Timings, expected: 'hit' | 'miss'): void {
   }
 }
 
-/** First builds, changed dependencies and source-only changes of one project. The sides take turns. */
-export function builds(project: Project, sourceRuns: SourceRuns): Group {
+/** A project's first builds and changed dependencies, `installRuns` of each, and its source-only changes. */
+export function builds(project: Project, installRuns: number, sourceRuns: SourceRuns): Group {
   const { path } = project;
   const inFolder = (files: Texts): Texts =>
     Object.fromEntries(Object.entries(files).map(([name, text]) => [posix.join(path ?? '', name), text]));
@@ -63,13 +63,13 @@ export function builds(project: Project, sourceRuns: SourceRuns): Group {
       first.pipeline.push(await measure(pipeline, where));
       return { funcflow, pipeline, floor };
     }
-    for (let run = 1; run < runs(1); run++) await withWorkspace(firstBuild);
+    for (let run = 1; run < runs(installRuns); run++) await withWorkspace(firstBuild);
     const sides = await firstBuild();
     assertCache(first, 'miss');
     compare('first build', first, 'pushed', 'pipeline', faster(2));
 
     const changed = noTimings();
-    for (let change = 1; change <= Math.min(runs(1), DEPENDENCY_CHANGES); change++) {
+    for (let change = 1; change <= Math.min(runs(installRuns), DEPENDENCY_CHANGES); change++) {
       repo.write(inFolder(await project.dependencies(change, space)));
       for (const side of ['funcflow', 'pipeline'] as const) changed[side].push(await measure(sides[side]));
     }
