@@ -67,23 +67,6 @@ test("the Service moves only once Kubernetes' controllers know that the new pods
   await eventually(async () => expect((await ns.call('hello')).body).toBe('two'));
 });
 
-test("deleting the operator's pod repeats no build, and disturbs no Function at rest", async ({ ns }) => {
-  await ns.applyFunction('resting', inline('resting'));
-  await ns.applyFunction('hello', { source: { inline: heldBuild('built') } });
-  const pod = await runningBuild(ns, 'hello');
-  await ns.waitForPhase('resting', 'Ready');
-  const resting = await atRest(ns, 'resting');
-  const events = (await historyOf(resting)).length;
-
-  await deleteOperatorPod();
-  await releaseBuild(ns, pod);
-  expect((await ns.waitForPhase('hello', 'Ready')).status.serving).toBe(1);
-  const log = await ns.funcflow('logs', '--build', 'hello');
-  expect(log.match(/^build in .*/gm)).toEqual([`build in ${pod.metadata.name}`]);
-  expect((await ns.get('Function', 'resting')).metadata.resourceVersion).toBe(resting.metadata.resourceVersion);
-  expect(await eventually(() => historyOf(resting))).toHaveLength(events);
-});
-
 test("after Temporal's database is wiped, nothing is rebuilt or restarted, and what was decided holds", async ({
   ns,
 }) => {
@@ -97,7 +80,7 @@ test("after Temporal's database is wiped, nothing is rebuilt or restarted, and w
   await ns.signal('cancelled', 'cancel');
   await ns.waitForPhase('rolled', 'RolledBack');
   await ns.waitForPhase('cancelled', 'Cancelled');
-  // After the last test's restart, the operator holds replaced pods for a minute.
+  // An operator that has just started holds replaced pods for a minute, so this test comes before any restart.
   await eventually(async () => expect(await ns.list('Pod')).toHaveLength(2), { timeout: 120_000 });
   await ns.waitForPhase('scheduled', 'Ready');
   await Promise.all(['scheduled', 'rolled', 'cancelled'].map((name) => atRest(ns, name)));
@@ -126,6 +109,23 @@ test("after Temporal's database is wiped, nothing is rebuilt or restarted, and w
   );
   expect(await snapshot(ns)).toEqual(before);
   expect((await ns.call('rolled')).body).toBe('one');
+});
+
+test("deleting the operator's pod repeats no build, and disturbs no Function at rest", async ({ ns }) => {
+  await ns.applyFunction('resting', inline('resting'));
+  await ns.applyFunction('hello', { source: { inline: heldBuild('built') } });
+  const pod = await runningBuild(ns, 'hello');
+  await ns.waitForPhase('resting', 'Ready');
+  const resting = await atRest(ns, 'resting');
+  const events = (await historyOf(resting)).length;
+
+  await deleteOperatorPod();
+  await releaseBuild(ns, pod);
+  expect((await ns.waitForPhase('hello', 'Ready')).status.serving).toBe(1);
+  const log = await ns.funcflow('logs', '--build', 'hello');
+  expect(log.match(/^build in .*/gm)).toEqual([`build in ${pod.metadata.name}`]);
+  expect((await ns.get('Function', 'resting')).metadata.resourceVersion).toBe(resting.metadata.resourceVersion);
+  expect(await eventually(() => historyOf(resting))).toHaveLength(events);
 });
 
 test('while Temporal is down, readiness says so and functions serve; then the backlog is released', async ({ ns }) => {
