@@ -4,7 +4,7 @@ import { PassThrough, Transform, type Readable, type Writable } from 'node:strea
 import { text } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { createGzip } from 'node:zlib';
+import { createGunzip, createGzip } from 'node:zlib';
 import { milliseconds } from '../../crds/duration.ts';
 import { exec } from '../clients/exec.ts';
 import { lastWarning } from '../clients/logs.ts';
@@ -18,6 +18,8 @@ import { projectFiles, tarOf, textFiles, type Contents } from './archive.ts';
 import { CONTAINER } from './job.ts';
 import type { BuildPlan, LayerName } from './plan.ts';
 import { AWAIT_EXIT, awaitLayer, buildScript, collect, FEED, IS_FED } from './script.ts';
+
+const BUFFER = 1024 * 1024;
 
 /** The operator's side of one build Job's pod. Each call can be made again by another worker. */
 export class Builder {
@@ -98,15 +100,15 @@ export class Builder {
     await this.#run(FEED, { input: () => tarOf(contents, false).compose(createGzip({ level: 1 })) as Readable });
   }
 
-  /** Saves a layer as soon as the build has made it, compressing it on the way. */
-  async download(layer: LayerName, file: string, compress: boolean): Promise<void> {
+  /** Saves a layer as soon as the build has made it. */
+  async download(layer: LayerName, file: string, compressed: boolean): Promise<void> {
     const size = await this.#number(awaitLayer(layer));
-    if (size > limits.layerSize)
-      throw lasting('ImageTooLarge', `the build made a layer over the limit of ${inMiB(limits.layerSize)}; ship less`);
+    checkSize(size);
     const input = new PassThrough();
     const broken = (): Error => passing('LayerIncomplete', `the layer "${layer}" did not arrive as the build made it`);
     let left = size;
     const counted = new Transform({
+      highWaterMark: BUFFER,
       transform(chunk: Buffer, _encoding, done) {
         left -= chunk.length;
         if (left === 0) input.end();
@@ -114,9 +116,9 @@ export class Builder {
       },
       flush: (done) => done(left === 0 ? null : broken()),
     });
-    const packed = compress ? createGzip({ level: 1, chunkSize: 1 << 20 }) : new PassThrough();
     await Promise.all([
-      pipeline(counted, packed, createWriteStream(file)),
+      pipeline(counted, createWriteStream(file, { highWaterMark: BUFFER })),
+      compressed && pipeline(counted, createGunzip({ chunkSize: BUFFER }), checkExpanded),
       this.#run(collect(layer), { input: () => input, output: counted }),
     ]);
   }
@@ -139,6 +141,17 @@ export class Builder {
       signal: this.#signal,
     });
   }
+}
+
+function checkSize(size: number): void {
+  if (size > limits.layerSize)
+    throw lasting('ImageTooLarge', `the build made a layer over the limit of ${inMiB(limits.layerSize)}; ship less`);
+}
+
+/** The build chose the compressed bytes, and both crane and the nodes will have to expand them. */
+async function checkExpanded(chunks: AsyncIterable<Buffer>): Promise<void> {
+  let size = 0;
+  for await (const { length } of chunks) checkSize((size += length));
 }
 
 export function isOver({ metadata, status }: Pod): boolean {

@@ -25,13 +25,13 @@ export const AWAIT_EXIT = ['sh', '-c', 'until [ -e /work/exit ]; do sleep 0.05; 
 
 /** Prints a layer's size as soon as it is there, and fails if the build ends without it. */
 export function awaitLayer(layer: LayerName): string[] {
-  const file = `/work/out/${layer}.tar`;
+  const file = `/work/out/${layer}`;
   return ['sh', '-c', `until [ -e ${file} ] || [ -e /work/exit ]; do sleep 0.05; done; stat -c %s ${file}`];
 }
 
 /** Prints a layer, and lives until its input ends: containerd drops what is still unread soon after a command exits. */
 export function collect(layer: LayerName): string[] {
-  return ['cat', `/work/out/${layer}.tar`, '-'];
+  return ['cat', `/work/out/${layer}`, '-'];
 }
 
 const PRELUDE = `export CI=true SOURCE_DATE_EPOCH=315532800 PIP_DISABLE_PIP_VERSION_CHECK=1
@@ -46,8 +46,8 @@ fi
 pack() {
   layer=$1 root=$2; shift 2
   tar -c --sort=name --mtime=@0 --owner=${APP_USER} --group=${APP_USER} --numeric-owner --mode=u+w,a+rX,go-w,a-st \\
-    -f "/work/$layer.part" -C "$root" "$@"
-  mv "/work/$layer.part" "/work/out/$layer.tar"
+    -I 'gzip -1n' -f "/work/$layer.part" -C "$root" "$@"
+  mv "/work/$layer.part" "/work/out/$layer"
 }`;
 
 /** The script that makes the given layers. Run-time dependencies install in their own folder, beside the compile. */

@@ -11,7 +11,7 @@ if [ -n "$SECRET_VARIABLES" ]; then
 fi
 buildah build --layers --format docker --timestamp 0 --tag function "$@" .
 buildah push --quiet function docker-archive:/work/image.tar:function
-mv /work/image.tar /work/out/app.tar`;
+mv /work/image.tar /work/out/app`;
 
 export const dockerfile: Runtime = {
   detect: (files) => files.has('Dockerfile') || files.has('Containerfile'),

@@ -30,7 +30,7 @@ const groups: Record<GroupName, Group> = {
   typescript: builds(typescript, 3, { funcflow: 3, pipeline: 3 }),
   go: builds(go, 1, { funcflow: 3, pipeline: 1 }),
   monorepo: builds(monorepo, 1, { funcflow: 3, pipeline: 1, floor: 3 }),
-  large: builds(large, 1, { funcflow: 3, pipeline: 1, floor: 3 }),
+  large: builds(large, 1, { funcflow: 5, pipeline: 1, floor: 5 }),
   scale,
 };
 

@@ -3,7 +3,8 @@ import { existsSync, readFileSync } from 'node:fs';
 import { request } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
-import { expect, onTestFinished, test } from 'vitest';
+import { gzipSync } from 'node:zlib';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { WebSocketServer } from 'ws';
 import { Builder } from '../../../activities/build/builder.ts';
 import { limits } from '../../../activities/support/limits.ts';
@@ -12,24 +13,37 @@ import { tempFolder } from '../../support/mocks.ts';
 
 const MiB = 1024 * 1024;
 
-test('a layer past the limit is refused for good before it is downloaded', async () => {
-  // Stands in for the API server's exec: channel 1 is the command's output, and channel 3 its verdict.
-  const server = new WebSocketServer({ host: '127.0.0.1', port: 0 }).on('connection', (socket) => {
-    socket.send(Buffer.from(`\x01${limits.layerSize + 1}\n`));
+/** Stands in for the API server's exec: channel 1 is the command's output, and channel 3 its verdict. */
+async function builderWith(layer: Buffer, size = layer.length): Promise<Builder> {
+  const server = new WebSocketServer({ host: '127.0.0.1', port: 0 }).on('connection', (socket, { url }) => {
+    const output = url === '/cat' ? layer : Buffer.from(`${size}\n`);
+    socket.send(Buffer.concat([Buffer.of(1), output]));
     socket.send(Buffer.from('\x03{"status":"Success"}'));
   });
   onTestFinished(() => server.close());
   await once(server, 'listening');
-  const kube = { connection: async () => ({}), url: () => `ws://127.0.0.1:${(server.address() as AddressInfo).port}` };
+  const { port } = server.address() as AddressInfo;
+  const url = (_path: string, [[, program]]: string[][]) => `ws://127.0.0.1:${port}/${program}`;
+  const cluster = { kube: { connection: async () => ({}), url } };
   const pod = { metadata: { namespace: 'ours', name: 'build' } };
-  const builder: Builder = Reflect.construct(Builder, [{ cluster: { kube } }, pod, new AbortController().signal]);
+  return Reflect.construct(Builder, [{ cluster }, pod, new AbortController().signal]);
+}
 
+const TOO_LARGE = { type: 'ImageTooLarge', nonRetryable: true };
+
+test('a layer past the limit is refused for good before it is downloaded', async () => {
+  const builder = await builderWith(Buffer.alloc(0), limits.layerSize + 1);
   const file = join(tempFolder(), 'layer');
-  await expect(builder.download('app', file, false)).rejects.toMatchObject({
-    type: 'ImageTooLarge',
-    nonRetryable: true,
-  });
+  await expect(builder.download('app', file, false)).rejects.toMatchObject(TOO_LARGE);
   expect(existsSync(file)).toBe(false);
+});
+
+test('a small layer that expands past the limit is refused for good', async () => {
+  // Expanding 4 GiB takes over ten seconds.
+  const lowered = vi.spyOn(limits, 'layerSize', 'get').mockReturnValue(8 * MiB);
+  onTestFinished(() => lowered.mockRestore());
+  const builder = await builderWith(gzipSync(Buffer.alloc(8 * MiB + 1)));
+  await expect(builder.download('deps', join(tempFolder(), 'layer'), true)).rejects.toMatchObject(TOO_LARGE);
 });
 
 test('a push event of over 25 MiB is refused before it is sent', async () => {
