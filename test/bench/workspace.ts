@@ -10,6 +10,7 @@ import { sandbox } from '../support/sandbox.ts';
 export const PATIENCE = 15 * 60_000;
 /** The node is still cleaning up just after a pod has gone. */
 const QUIET_MILLISECONDS = 1000;
+const KUBELET_TICK_MILLISECONDS = 1000;
 const KINDS = ['Function', 'Invocation', 'Deployment', 'Service', 'Job', 'Pod'] as const;
 type Kind = (typeof KINDS)[number];
 
@@ -47,13 +48,16 @@ export class Workspace {
     }
   }
 
-  /** Waits until builds have gone and old pods have drained, so that the next run has the machine to itself. */
-  async settle(): Promise<void> {
+  /**
+   * Waits until builds have gone and old pods have drained, so that the next run has the machine to itself.
+   * That ends on a tick of the kubelet, so `phase`, from 0 to 1, spreads a row's runs over the time to the next.
+   */
+  async settle(phase = 0): Promise<void> {
     const wanted = () => this.all('Deployment').reduce((sum, { spec }) => sum + spec.replicas, 0);
     const isOnlyOne = ({ metadata }: KubeObject, index: number, all: KubeObject[]) =>
       all.findIndex((other) => ownerOf(other.metadata) === ownerOf(metadata)) === index;
     await this.until(() => this.all('Deployment').every(isOnlyOne) && this.all('Pod').length === wanted(), 120_000);
-    await sleep(QUIET_MILLISECONDS);
+    await sleep(QUIET_MILLISECONDS + phase * KUBELET_TICK_MILLISECONDS);
   }
 
   async watch(): Promise<void> {

@@ -36,10 +36,10 @@ export function builds(project: Project, installRuns: number, sourceRuns: Source
     const title = size ? `${project.title} (${size})` : project.title;
 
     /** Each run has a commit of its own, so that no side can answer with another's work. */
-    async function measure(release: (version: string) => Promise<Timing>, where = space): Promise<Timing> {
+    async function measure(release: (version: string) => Promise<Timing>, where = space, phase = 0): Promise<Timing> {
       const version = randomUUID();
       await repo.commit(inFolder(project.source(version)));
-      await where.settle();
+      await where.settle(phase);
       return release(version);
     }
 
@@ -79,7 +79,9 @@ export function builds(project: Project, installRuns: number, sourceRuns: Source
     const edited = noTimings();
     const counts = Object.entries(sourceRuns).map(([side, usual]) => [side as Side, runs(usual)] as const);
     for (let run = 0; counts.some(([, count]) => run < count); run++) {
-      for (const [side, count] of counts) if (run < count) edited[side].push(await measure(sides[side]));
+      for (const [side, count] of counts) {
+        if (run < count) edited[side].push(await measure(sides[side], space, run / count));
+      }
     }
     assertCache(edited, 'hit');
     compare('source only', edited, 'pushed', 'pipeline', faster(sourceRuns.floor ? 10 : 2));

@@ -7,28 +7,24 @@ import type { Workspace } from '../workspace.ts';
 
 /** Times a change to a Function until it serves the version. */
 async function timeFunction(space: Workspace, name: string, version: string, change: () => Promise<unknown>) {
-  await space.settle();
   const number = nextRelease(space, name);
   const time = await timed(() => change().then(() => serving(space, name, version, failureGuard(space, name))));
   return { time, stages: await released(space, name, number) };
 }
 
-async function funcflowRound(space: Workspace, name: string) {
+async function funcflowRound(space: Workspace, name: string, phase: number) {
   const [old, next] = [await prebuild(space), await prebuild(space)];
-  const apply = ({ image, version }: Prebuilt) =>
-    timeFunction(space, name, version, () => space.ns.applyFunction(name, { image }));
-  return [
-    await apply(old),
-    await apply(next),
-    await timeFunction(space, name, old.version, () => sendCommand(space, name, 'rollback')),
-  ];
+  const time = (version: string, change: () => Promise<unknown>) =>
+    space.settle(phase).then(() => timeFunction(space, name, version, change));
+  const apply = ({ image, version }: Prebuilt) => time(version, () => space.ns.applyFunction(name, { image }));
+  return [await apply(old), await apply(next), await time(old.version, () => sendCommand(space, name, 'rollback'))];
 }
 
-async function bareRound(space: Workspace, name: string, like: string): Promise<number[]> {
+async function bareRound(space: Workspace, name: string, like: string, phase: number): Promise<number[]> {
   const [old, next] = [await prebuild(space), await prebuild(space)];
   const pod = podSpecOf(space, like);
   const apply = async ({ image, version }: Prebuilt) => {
-    await space.settle();
+    await space.settle(phase);
     return timed(() => rollOut(space, name, pod, image).then(() => serving(space, name, version)));
   };
   // Applying the old template again is what `kubectl rollout undo` does.
@@ -37,8 +33,8 @@ async function bareRound(space: Workspace, name: string, like: string): Promise<
 
 export const prebuilt: Group = async ({ space, runs, report }) => {
   const rounds = await repeat(runs(3), async (run) => ({
-    funcflow: await funcflowRound(space, `function-${run}`),
-    bare: await bareRound(space, `bare-${run}`, `function-${run}`),
+    funcflow: await funcflowRound(space, `function-${run}`, run / runs(3)),
+    bare: await bareRound(space, `bare-${run}`, `function-${run}`, run / runs(3)),
   }));
   for (const [step, work] of ['Prebuilt image, new Function', 'Prebuilt image, changed', 'Rollback'].entries()) {
     report({

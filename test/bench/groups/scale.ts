@@ -34,10 +34,10 @@ function applyBare(space: Workspace, count: number, pod: KubeObject, image: stri
 /** Releases a Node Function, and returns a way to time source-only changes to it. */
 async function sourceChanges({ space, runs }: Context): Promise<() => Promise<number[]>> {
   const repo = await Repo.create(await node.dependencies(0, space));
-  const release = async () => {
+  const release = async (run = 0) => {
     const version = randomUUID();
     await repo.commit(node.source(version));
-    await space.settle();
+    await space.settle(run / runs(5));
     return (await releaseCommit(space, 'released', { repo, version })).serving;
   };
   await release();
