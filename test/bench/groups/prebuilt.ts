@@ -5,6 +5,9 @@ import { prebuild, type Prebuilt } from '../images.ts';
 import { serving } from '../observe.ts';
 import type { Workspace } from '../workspace.ts';
 
+/** These times are about as long as the kubelet's tick, so a median of few runs would be too coarse. */
+const ROUNDS = 7;
+
 /** Times a change to a Function until it serves the version. */
 async function timeFunction(space: Workspace, name: string, version: string, change: () => Promise<unknown>) {
   const number = nextRelease(space, name);
@@ -32,9 +35,9 @@ async function bareRound(space: Workspace, name: string, like: string, phase: nu
 }
 
 export const prebuilt: Group = async ({ space, runs, report }) => {
-  const rounds = await repeat(runs(3), async (run) => ({
-    funcflow: await funcflowRound(space, `function-${run}`, run / runs(3)),
-    bare: await bareRound(space, `bare-${run}`, `function-${run}`, run / runs(3)),
+  const rounds = await repeat(runs(ROUNDS), async (run) => ({
+    funcflow: await funcflowRound(space, `function-${run}`, run / runs(ROUNDS)),
+    bare: await bareRound(space, `bare-${run}`, `function-${run}`, run / runs(ROUNDS)),
   }));
   for (const [step, work] of ['Prebuilt image, new Function', 'Prebuilt image, changed', 'Rollback'].entries()) {
     report({
