@@ -2,11 +2,11 @@ import js from '@eslint/js';
 import { defineConfig, globalIgnores } from 'eslint/config';
 import ts from 'typescript-eslint';
 
-/** Imports go one way: src → workflows → activities → crds. */
+/** Imports go one way: src → workflows → activities → lib → crds. */
 function mayNotImport(folder, above, ...patterns) {
   const upward = {
     regex: `^(\\.\\./)+(${[...above, 'test'].join('|')})/`,
-    message: 'Imports go one way: src, workflows, activities, crds.',
+    message: 'Imports go one way: src, workflows, activities, lib, crds.',
   };
   return {
     files: [`${folder}/**/*.ts`],
@@ -15,12 +15,12 @@ function mayNotImport(folder, above, ...patterns) {
 }
 
 export default defineConfig(
-  globalIgnores(['dist', 'examples', 'activities/runtimes/entrypoints']),
+  globalIgnores(['dist', 'examples', 'lib/build/runtimes/entrypoints']),
   js.configs.recommended,
   ts.configs.recommended,
   { files: ['**/*.js'], languageOptions: { globals: { console: 'readonly', process: 'readonly', URL: 'readonly' } } },
   {
-    files: ['{src,workflows,activities,crds,deploy}/**/*.ts'],
+    files: ['{src,workflows,activities,lib,crds,deploy}/**/*.ts'],
     extends: [ts.configs.recommendedTypeChecked],
     languageOptions: { parserOptions: { projectService: true, tsconfigRootDir: import.meta.dirname } },
     rules: { '@typescript-eslint/explicit-module-boundary-types': 'error' },
@@ -34,5 +34,6 @@ export default defineConfig(
     message: 'Workflows are deterministic, so they import activities as types only.',
   }),
   mayNotImport('activities', ['src', 'workflows']),
-  mayNotImport('crds', ['src', 'workflows', 'activities']),
+  mayNotImport('lib', ['src', 'workflows', 'activities']),
+  mayNotImport('crds', ['src', 'workflows', 'activities', 'lib']),
 );

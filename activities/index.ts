@@ -1,37 +1,41 @@
-import { kinds, type Ref } from '../crds/kinds.ts';
-import { buildJobName } from '../crds/names.ts';
-import type { StepInput } from '../crds/protocol.ts';
-import { build } from './build/build.ts';
-import { clone } from './clone/clone.ts';
-import { deploy } from './deploy/deploy.ts';
-import { promote } from './deploy/promote.ts';
-import { repair, withdraw } from './deploy/repair.ts';
-import { awaitFunction, call, loadInvocation, writeInvocation } from './invoke/invocation.ts';
-import { invoke } from './invoke/invoke.ts';
-import { push } from './push/push.ts';
-import { runSchedule } from './schedules/run.ts';
-import { syncSchedules } from './schedules/sync.ts';
+import type { StepName } from '../crds/release.ts';
+import { awaitFunction } from './await-function.ts';
+import { awaitInvocation } from './await-invocation.ts';
+import { bake } from './bake.ts';
+import { build } from './build.ts';
+import { call } from './call.ts';
+import { clone } from './clone.ts';
+import { deploy } from './deploy.ts';
+import { describeFunction } from './describe-function.ts';
+import { finishRelease } from './finish-release.ts';
+import { handOver } from './hand-over.ts';
+import { invoke } from './invoke.ts';
+import { loadInvocation } from './load-invocation.ts';
+import { promote } from './promote.ts';
+import { push } from './push.ts';
+import { readRelease } from './read-release.ts';
+import { removeBuild } from './remove-build.ts';
+import { requestCancellation } from './request-cancellation.ts';
+import { retire } from './retire.ts';
+import { runSchedule } from './run-schedule.ts';
 import type { Services } from './services.ts';
-import { finalize, load, observe } from './status/lifecycle.ts';
-import { writeStatus } from './status/write.ts';
-import { step } from './step.ts';
+import { stepActivity, type StepWork } from './step.ts';
+import { submitSignal } from './submit-signal.ts';
+import { withdraw } from './withdraw.ts';
+import { writeInvocation } from './write-invocation.ts';
 
-function removeBuild({ cluster }: Services, input: StepInput): Promise<void> {
-  const job: Ref = { namespace: input.namespace, name: buildJobName(input, input.release) };
-  return cluster.kube.delete(kinds.job, job);
-}
-
-const steps = { clone, build, push, deploy, invoke, promote };
+const steps: Record<StepName, StepWork> = { clone, build, push, deploy, invoke, promote, bake, retire };
 const others = {
   removeBuild,
   withdraw,
-  load,
-  observe,
-  repair,
-  writeStatus,
-  finalize,
-  syncSchedules,
+  readRelease,
+  finishRelease,
+  requestCancellation,
+  submitSignal,
+  describeFunction,
+  handOver,
   runSchedule,
+  awaitInvocation,
   loadInvocation,
   writeInvocation,
   awaitFunction,
@@ -40,13 +44,13 @@ const others = {
 
 type Bound<F> = F extends (services: Services, ...args: infer A) => infer R ? (...args: A) => R : never;
 
-export type Activities = Record<keyof typeof steps, ReturnType<typeof step>> & {
+export type Activities = Record<StepName, ReturnType<typeof stepActivity>> & {
   [Name in keyof typeof others]: Bound<(typeof others)[Name]>;
 };
 
 export function createActivities(services: Services): Activities {
   return Object.fromEntries([
-    ...Object.entries(steps).map(([name, run]) => [name, step(services, run)]),
+    ...Object.entries(steps).map(([name, work]) => [name, stepActivity(services, name as StepName, work)]),
     ...Object.entries(others).map(([name, run]) => [
       name,
       (run as (services: Services) => unknown).bind(undefined, services),

@@ -1,103 +1,130 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Context } from '@temporalio/activity';
-import { ApplicationFailure, CancelledFailure } from '@temporalio/common';
+import { ApplicationFailure } from '@temporalio/common';
 import type { FunctionResource } from '../crds/function.ts';
-import { runningRelease } from '../crds/observation.ts';
-import type { Findings, StepInput } from '../crds/protocol.ts';
-import type { Release } from '../crds/status.ts';
-import { specInputs } from './clients/inputs.ts';
+import type { Release, ReleaseStatus, StepName } from '../crds/release.ts';
+import { specInputs } from '../lib/kube/inputs.ts';
+import { isOwnedBy } from '../lib/kube/ownership.ts';
+import { specHasChanged } from '../lib/release/changes.ts';
+import { progressOf } from '../lib/release/release-page.ts';
+import { afterStep } from '../lib/release/steps.ts';
+import { isTerminal, messageOf, transient } from '../lib/support/errors.ts';
+import type { Step } from '../lib/support/step.ts';
+import { cut } from '../lib/support/text.ts';
+import type { Progress, Subject } from '../lib/temporal/protocol.ts';
+import { withHeartbeat } from './heartbeat.ts';
 import type { Services } from './services.ts';
-import { keysOf } from './status/keys.ts';
-import { messageOf, passing, stale } from './support/faults.ts';
-import { cut } from './support/text.ts';
 
-export interface Step {
-  fn: FunctionResource;
-  release: Release;
-  /** The step notes here what it learns, so that the workflow gets it even when the step then fails. */
-  findings: Findings;
-  signal: AbortSignal;
+export type StepWork = (services: Services, step: Step) => Promise<void>;
+
+/** A Release and its Function, from the stores if they have come as far as the step. `undefined` when either is gone. */
+export async function readSubject(
+  { cluster, records }: Services,
+  subject: Subject,
+  step?: StepName,
+): Promise<{ fn: FunctionResource; release: Release } | undefined> {
+  const cached = cluster.releases.get(subject);
+  const isCurrent = step && cached?.metadata.uid === subject.uid && cached.status.step === step;
+  const release = isCurrent ? cached : await records.read(subject);
+  if (!release) return undefined;
+  const ref = { namespace: subject.namespace, name: release.spec.function };
+  const known = cluster.functions.get(ref);
+  const fn =
+    known && isOwnedBy(release, known) && !specHasChanged({ fn: known }, release)
+      ? known
+      : await cluster.readFunction(ref);
+  return fn && isOwnedBy(release, fn) && !fn.metadata.deletionTimestamp ? { fn, release } : undefined;
 }
 
-/** Runs work under a heartbeat, which is how Temporal tells a slow worker from a dead one. */
-export async function withHeartbeat<T>(work: (cancelled: AbortSignal) => Promise<T>): Promise<T> {
-  const context = Context.current();
-  const timer = setInterval(() => context.heartbeat(), 2000);
-  try {
-    return await work(context.cancellationSignal);
-  } catch (error) {
-    if (!context.cancellationSignal.aborted) throw error;
-    if (context.cancellationDetails?.cancelRequested) throw new CancelledFailure('cancelled');
-    throw passing('Interrupted', 'the worker stopped during this step');
-  } finally {
-    clearInterval(timer);
-  }
+/** Aborts when the release is stopped or deleted. The watch tells of that in milliseconds, where a heartbeat takes seconds. */
+function watchForStop(
+  { cluster }: Services,
+  { fn, release }: Pick<Step, 'fn' | 'release'>,
+): { signal: AbortSignal } & Disposable {
+  const stopped = new AbortController();
+  const check = (): void => {
+    const current = cluster.releases.get(release.metadata);
+    if (current?.metadata.uid !== release.metadata.uid || current.status.outcome) stopped.abort();
+  };
+  check();
+  return { signal: stopped.signal, [Symbol.dispose]: cluster.onChange(fn.metadata, check) };
 }
 
-/** Makes an activity of one step of a release. Whatever it throws is classed and masked before Temporal sees it. */
-export function step(
+/** Classes an error, and masks the Secrets in it before a status or Temporal sees it. */
+async function classify({ inputs, git }: Services, fn: FunctionResource, error: unknown): Promise<ApplicationFailure> {
+  const diskFull = /ENOSPC|No space left on device/i.test(messageOf(error)) && !isTerminal(error);
+  if (diskFull) await git.evict(true);
+  const known = diskFull
+    ? transient(
+        'DiskFull',
+        "the operator's work disk is full; its caches were cleared, and workDisk.sizeLimit raises it",
+      )
+    : error instanceof ApplicationFailure
+      ? error
+      : transient('Unavailable', messageOf(error));
+  const mask = await inputs.mask(fn.metadata.namespace, specInputs(fn.spec)).catch(() => undefined);
+  const failure = mask
+    ? ApplicationFailure.create({
+        message: cut(mask(known.message), 4000),
+        type: known.type ?? undefined,
+        nonRetryable: known.nonRetryable ?? false,
+        nextRetryDelay: known.nextRetryDelay ?? undefined,
+      })
+    : transient('Unavailable', 'the API server is unavailable');
+  // The stack would only bury the message in the UI.
+  failure.stack = '';
+  return failure;
+}
+
+/** Notes an attempt in the Release, unless something else has ended the step. */
+function record(
+  { records }: Services,
+  name: StepName,
+  step: Step,
+  changeOf: (release: Release) => Partial<ReleaseStatus>,
+): Promise<Release | undefined> {
+  return records.update(step.release, (release) => {
+    const status = { ...release.status, ...step.result };
+    return status.outcome || status.step !== name ? undefined : { ...step.result, ...changeOf({ ...release, status }) };
+  });
+}
+
+function afterFailure({ type, message, nonRetryable }: ApplicationFailure, { attempt }: Step): Partial<ReleaseStatus> {
+  return { attempts: attempt, reason: type ?? 'Error', message, ...(nonRetryable && { outcome: 'Failed', weight: 0 }) };
+}
+
+/** Makes an activity of one step of a release. It does nothing unless the Release is at that step. */
+export function stepActivity(
   services: Services,
-  run: (services: Services, step: Step) => Promise<void>,
-): (input: StepInput) => Promise<Findings> {
-  const { cluster } = services;
-  return (input) =>
+  name: StepName,
+  work: StepWork,
+): (subject: Subject) => Promise<Progress> {
+  return (subject) =>
     withHeartbeat(async (cancelled) => {
-      const fn = await cluster.functionFor(input);
-      const release = fn?.status.attempt;
-      if (!fn || release?.number !== input.release || release.finishedAt) throw stale();
-
-      // The watch tells of a cancel within milliseconds. A heartbeat would take seconds.
-      const stopped = new AbortController();
-      const check = (): void => {
-        const current = cluster.functions.get(input);
-        if (current?.metadata.uid !== input.uid || runningRelease(current.status)?.number !== input.release)
-          stopped.abort();
-      };
-      const stopWatching = cluster.onChange(input, check);
-      check();
-      const signal = AbortSignal.any([cancelled, stopped.signal]);
-      const findings: Findings = {};
+      const found = await readSubject(services, subject, name);
+      if (!found || found.release.status.outcome || found.release.status.step !== name)
+        return progressOf(services, found?.release);
+      using stop = watchForStop(services, found);
+      const attempt = (found.release.status.attempts ?? 0) + 1;
+      const step: Step = { ...found, attempt, result: {}, signal: AbortSignal.any([cancelled, stop.signal]) };
       try {
-        signal.throwIfAborted();
-        if (keysOf(fn.spec).release !== release.keys.release) {
-          await sleep(5000, undefined, { signal });
-          throw passing('SpecChanged', 'the spec changed, and a newer release will replace this one');
-        }
-        await run(services, { fn, release, findings, signal });
-        return findings;
+        await work(services, step);
+        return progressOf(
+          services,
+          await record(services, name, step, (release) => afterStep(release, new Date().toISOString())),
+        );
       } catch (error) {
-        if (stopped.signal.aborted) throw passing('Stopped', 'the release was cancelled or replaced');
-        throw await failure(services, fn, error, findings);
-      } finally {
-        stopWatching();
+        if (stop.signal.aborted) return progressOf(services, await services.records.read(subject));
+        cancelled.throwIfAborted();
+        const failure = await classify(services, step.fn, error);
+        await record(services, name, step, () => afterFailure(failure, step));
+        throw failure;
       }
     });
 }
 
-async function failure(
-  { inputs, git }: Services,
-  fn: FunctionResource,
-  error: unknown,
-  findings: Findings,
-): Promise<Error> {
-  const diskFull =
-    /ENOSPC|No space left on device/i.test(messageOf(error)) &&
-    !(error instanceof ApplicationFailure && error.nonRetryable);
-  if (diskFull) await git.evict(true);
-  const known = diskFull
-    ? passing('DiskFull', "the operator's work disk is full; its caches were cleared, and workDisk.sizeLimit raises it")
-    : error instanceof ApplicationFailure
-      ? error
-      : passing('Unavailable', messageOf(error));
-  const mask = await inputs.mask(fn.metadata.namespace, specInputs(fn.spec)).catch(() => undefined);
-  const message = mask ? cut(mask(known.message), 4000) : 'the API server is unavailable';
-  const result = ApplicationFailure.create({
-    message,
-    type: known.type ?? undefined,
-    nonRetryable: known.nonRetryable ?? false,
-    details: [findings],
-  });
-  // The stack would only bury the message in the UI.
-  result.stack = '';
-  return result;
+/** For a step that reads the Function's own spec: a release that the spec has left behind is about to be replaced. */
+export async function requireCurrentSpec({ fn, release, signal }: Step): Promise<void> {
+  if (!specHasChanged({ fn }, release)) return;
+  await sleep(5000, undefined, { signal });
+  throw transient('SpecChanged', 'the spec changed, and a newer release will replace this one');
 }

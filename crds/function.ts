@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { deploy } from './deploy.ts';
-import { dnsLabel, imageName, rules } from './fields.ts';
-import type { KubeObject } from './kinds.ts';
+import { dnsLabel, duration, imageName, rules } from './fields.ts';
+import type { KubeObject } from './metadata.ts';
 import { request, retries } from './request.ts';
 import { build, source } from './source.ts';
 import { functionStatus } from './status.ts';
@@ -24,6 +24,15 @@ const schedule = request.extend({
 });
 export type Schedule = z.infer<typeof schedule>;
 
+const rollout = z.object({
+  bake: duration
+    .default('1m')
+    .describe(
+      'How long the replaced release stands by. If the new one crashes or loses its pods in that time, traffic goes ' +
+        'back. `0s` turns that off.',
+    ),
+});
+
 const functionSpec = z
   .object({
     source: source.optional().describe('What to build. Either this or `image`.'),
@@ -31,6 +40,7 @@ const functionSpec = z
     build: build.prefault({}).describe('How to build the source.'),
     deploy: deploy.prefault({}).describe('How to run the image. These fields win over func.yaml.'),
     invoke: request.optional().describe('A call that each release must answer well before it takes traffic.'),
+    rollout: rollout.prefault({}).describe('How a verified release replaces the one that is serving.'),
     schedules: z
       .array(schedule)
       .max(20)

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { dnsLabel, duration, rules, timeout } from './fields.ts';
-import type { KubeObject } from './kinds.ts';
+import type { KubeObject } from './metadata.ts';
 import { answer, request, retries } from './request.ts';
 import { conditions } from './status.ts';
 

@@ -67,6 +67,8 @@ export const request = z.object({
 });
 export type Request = z.infer<typeof request>;
 
+export type Format = NonNullable<Request['format']>;
+
 export const answer = z.object({
   statusCode: z.int().optional().describe("The answer's HTTP status."),
   contentType: z.string().optional().describe("The answer's media type."),

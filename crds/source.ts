@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { duration, envVar, imageName, nameRef, resources, rules, timeout } from './fields.ts';
 
-const git = z.object({
+export const git = z.object({
   url: z
     .string()
     .max(2048)

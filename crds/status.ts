@@ -17,48 +17,42 @@ export const conditions = z
   .optional()
   .meta({ 'x-kubernetes-list-type': 'map', 'x-kubernetes-list-map-keys': ['type'] });
 
-const stage = z.enum(['clone', 'build', 'push', 'deploy', 'invoke', 'promote']);
+export const stage = z.enum(['clone', 'build', 'push', 'deploy', 'invoke', 'promote']);
 export type Stage = z.infer<typeof stage>;
 
-const keys = z.object({
-  source: z.string().describe('A hash of the spec fields that shape the image.'),
-  release: z.string().describe('A hash of the spec fields that shape a release.'),
-  spec: z.string().describe('A hash of the spec without `suspend` and `schedules`.'),
-});
-export type Keys = z.infer<typeof keys>;
+export const trigger = z
+  .enum(['Created', 'SpecChanged', 'NewCommit', 'ConfigChanged', 'Retry', 'Rebuild', 'Rollback', 'Unpinned', 'Resumed'])
+  .describe('Why the release happened.');
+export type Trigger = z.infer<typeof trigger>;
 
-const release = z.object({
-  number: z.int().describe('Counts the releases of this Function, from 1.'),
-  trigger: z
-    .enum(['Created', 'SpecChanged', 'NewCommit', 'ConfigChanged', 'Retry', 'Rebuild', 'Rollback', 'Resumed'])
-    .describe('Why the release happened.'),
-  outcome: z
-    .enum(['Succeeded', 'Failed', 'Cancelled', 'Superseded'])
+export const outcome = z.enum(['Succeeded', 'Failed', 'Cancelled', 'Superseded']);
+export type Outcome = z.infer<typeof outcome>;
+
+// Loose, because the API server would otherwise drop the fields of format 1 before its migration has read them.
+const releaseSummary = z.looseObject({
+  number: z.int().describe('Counts the releases of this Function, from 1. Its Release is NAME-NUMBER.'),
+  trigger,
+  outcome: outcome
     .optional()
-    .describe('How it ended. Set before `finishedAt` while it is being undone.'),
+    .describe('`Succeeded` once it has traffic, which a failed bake takes back. Any other is set as its undo starts.'),
   stage: stage.optional().describe('The step that is running, or the last that ran.'),
   attempts: z.int().optional().describe('How often that step has been tried.'),
-  reason: z.string().optional().describe("The last fault's kind, in one word."),
-  message: z.string().optional().describe("The last fault's cause and mend, with the last lines of its log."),
+  reason: z.string().optional().describe("The last error's kind, in one word."),
+  message: z.string().optional().describe("The last error's cause and fix, with the last lines of its log."),
   startedAt: z.string().describe('When it started.'),
-  finishedAt: z.string().optional().describe('When it ended, undo included.'),
+  finishedAt: z.string().optional().describe('When it had taken traffic, or had been undone.'),
+  bakeUntil: z.string().optional().describe('While it bakes: until when the release that it replaced stands by.'),
   stages: z
     .array(z.object({ name: stage.describe('The step.'), milliseconds: z.int().describe('How long it took.') }))
     .describe('The steps that finished.'),
   commit: z.string().optional().describe('The commit that was built.'),
-  tree: z.string().optional().describe("The newest hash of the function's folder that was seen."),
-  built: z.string().optional().describe('What the build step left for the push step, until it ends.'),
   image: z.string().optional().describe('The image, by digest.'),
   reuses: z.int().optional().describe('The earlier release whose image this one runs.'),
   rollback: z.boolean().optional().describe("True when it also runs that release's settings, and not the spec's."),
   rebuild: z.boolean().optional().describe('True when it ignores caches.'),
   plan: z.array(stage).describe('The steps that it needs.'),
-  answer: answer.optional().describe('Its answer to `spec.invoke`, until it ends.'),
-  keys: keys.describe('The spec that it answers.'),
-  inputs: textMap.describe('Fingerprints of the Secrets and ConfigMaps that the spec named at its start.'),
-  config: textMap.optional().describe('Fingerprints of the Secrets and ConfigMaps that its pods use.'),
 });
-export type Release = z.infer<typeof release>;
+export type ReleaseSummary = z.infer<typeof releaseSummary>;
 
 export const phase = z.enum([
   'Pending',
@@ -88,21 +82,37 @@ export const functionStatus = z.object({
   externalUrl: z.string().optional().describe("The route's address."),
   replicas: z.int().optional().describe("The number of the serving release's pods."),
   readyReplicas: z.int().optional().describe('How many of them are ready.'),
+  restarts: z.int().optional().describe('How often their containers have crashed.'),
+  lastCrash: z
+    .object({
+      release: z.int().describe('The release that was serving.'),
+      pod: z.string().describe('The pod whose container exited.'),
+      at: z.string().describe('When it exited.'),
+      message: z.string().describe('How it exited, with the gist of its log.'),
+    })
+    .optional()
+    .describe('The last crash of the serving release.'),
   selector: z.string().optional().describe("Selects the serving release's pods."),
   invoke: answer.optional().describe("The serving release's answer to `spec.invoke`."),
   workflowId: z.string().optional().describe("The Function's Temporal workflow."),
   workflowUrl: z.string().optional().describe("That workflow's page in the Temporal UI."),
   serving: z.int().optional().describe('The number of the release that is serving, or built when deploy is off.'),
-  attempt: release.optional().describe('The newest release, running or ended.'),
-  releases: z.array(release).optional().describe('The last ten releases that ended, newest first.'),
+  standby: z.int().optional().describe('The number of the release that stands by during a bake.'),
+  pinned: z.int().optional().describe('The release that `rollback --to` pinned, until `unpin`.'),
+  attempt: releaseSummary.optional().describe('The newest release, running or ended.'),
+  releases: z.array(releaseSummary).optional().describe('The last ten releases that ended, newest first.'),
   schedules: z.array(z.string()).optional().describe('The names of the schedules that exist in Temporal.'),
+  pausedSchedules: z.array(z.string()).optional().describe('Those of them that someone has paused in Temporal.'),
+  ignored: z
+    .object({ message: z.string().describe('Which signal, and why.'), at: z.string().describe('When.') })
+    .optional()
+    .describe('The last signal, if it was ignored.'),
   handled: textMap
     .optional()
     .describe('The last value of each signal annotation, and the last signal, that were acted on.'),
-  observed: z.string().optional().describe('A hash of everything that this status accounts for.'),
-  sequence: z.int().default(0).describe('Counts status writes, so that a stale writer is refused.'),
+  sequence: z.int().default(0).describe('Counts status writes.'),
   conditions: conditions.describe(
-    '`Ready`, `Available`, `Reconciling` and `Stalled`, and one for each step: `Cloned`, `Built`, `Pushed`, ' +
+    '`Ready`, `Available`, `Reconciling`, `Stalled`, `Following` for a git source, and one for each step: `Cloned`, `Built`, `Pushed`, ' +
       '`Deployed`, `Invoked` and `Promoted`.',
   ),
 });

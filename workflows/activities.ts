@@ -4,6 +4,7 @@ import {
   proxyLocalActivities,
   type ActivityInterfaceFor,
   type LocalActivityInterfaceFor,
+  type RetryPolicy,
 } from '@temporalio/workflow';
 import type { Activities } from '../activities/index.ts';
 
@@ -17,15 +18,24 @@ export function quick(summary: string): LocalActivityInterfaceFor<Activities> {
   });
 }
 
-/** One attempt at a step. The workflow retries it itself, to show each attempt in status and to obey `retry`. */
-export function once(summary: string): ActivityInterfaceFor<Activities> {
+function proxy(summary: string, retry: RetryPolicy): ActivityInterfaceFor<Activities> {
   return proxyActivities<Activities>({
     summary,
-    // Steps keep the spec's own deadlines; the heartbeat is what finds a dead worker.
+    // Activities keep the spec's own deadlines; the heartbeat is what finds a dead worker.
     startToCloseTimeout: '48 hours',
     heartbeatTimeout: '10 seconds',
-    retry: { maximumAttempts: 1 },
+    retry,
     // An undo must not race the step that it undoes.
     cancellationType: ActivityCancellationType.WAIT_CANCELLATION_COMPLETED,
   });
+}
+
+/** Long work, which Temporal tries again after each transient error. */
+export function retried(summary: string, maximumAttempts?: number): ActivityInterfaceFor<Activities> {
+  return proxy(summary, { initialInterval: '500ms', maximumInterval: '20 seconds', maximumAttempts });
+}
+
+/** One attempt, for a workflow that counts attempts and chooses pauses itself. */
+export function once(summary: string): ActivityInterfaceFor<Activities> {
+  return proxy(summary, { maximumAttempts: 1 });
 }

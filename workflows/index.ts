@@ -1,3 +1,4 @@
-export { functionWorkflow } from './function/workflow.ts';
-export { invocationWorkflow } from './invocation/workflow.ts';
+export { functionOverview } from './function.ts';
+export { invocationWorkflow } from './invocation.ts';
+export { releaseWorkflow } from './release.ts';
 export { scheduledRun } from './scheduled-run.ts';

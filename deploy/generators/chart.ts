@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { parseAllDocuments } from 'yaml';
-import { definitions } from '../../crds/definitions.ts';
+import { definitions } from './definitions.ts';
 
 export const NAMESPACE = 'funcflow-system';
 export const CHART = join(import.meta.dirname, '..', 'chart');

@@ -1,4 +1,4 @@
-import { definitions } from '../../crds/definitions.ts';
+import { definitions } from './definitions.ts';
 import { yamlFile, type Files } from './output.ts';
 
 /** A chart cannot read outside its folder, so it gets its own copy. */

@@ -1,4 +1,4 @@
-import { GROUP } from '../../crds/kinds.ts';
+import { GROUP } from '../../lib/kube/kinds.ts';
 import { annotated, namespaceManifest, renderChart, type Manifest } from './chart.ts';
 import { PLACEHOLDER_REGISTRY } from './manifest.ts';
 import { yamlFile, type Files } from './output.ts';

@@ -1,4 +1,4 @@
-import { GROUP } from '../../crds/kinds.ts';
+import { GROUP } from '../../lib/kube/kinds.ts';
 import { renderChart, type Manifest } from './chart.ts';
 import { PLACEHOLDER_REGISTRY } from './manifest.ts';
 import { NOTICE, yamlFile, type Files } from './output.ts';
@@ -25,6 +25,7 @@ const APIS = [
     description: 'A function that Funcflow builds, verifies and serves.',
     spec: { source: { git: { url: 'https://git.example.com/team/hello.git' } } },
   },
+  { kind: 'Release', description: 'One release of a Function. Only the operator writes it.' },
   { kind: 'Invocation', description: 'One durable call to a Function.', spec: { function: 'hello' } },
 ];
 
@@ -33,7 +34,9 @@ function isOperatorRole({ kind, metadata }: Manifest): boolean {
 }
 
 function serviceVersion(objects: Manifest[], version: string): Manifest {
-  const examples = APIS.map(({ kind, spec }) => ({ apiVersion, kind, metadata: { name: 'hello' }, spec }));
+  const examples = APIS.flatMap(({ kind, spec }) =>
+    spec ? { apiVersion, kind, metadata: { name: 'hello' }, spec } : [],
+  );
   const grant = (rules: unknown): object => ({ serviceAccountName: 'funcflow', rules });
   return {
     apiVersion: 'operators.coreos.com/v1alpha1',

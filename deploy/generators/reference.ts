@@ -1,13 +1,14 @@
-import { openApiSchema, type OpenApiSchema } from '../../crds/definitions.ts';
 import { functionSchema } from '../../crds/function.ts';
 import { invocationSchema } from '../../crds/invocation.ts';
+import { releaseSchema } from '../../crds/release.ts';
+import { openApiSchema, type OpenApiSchema } from './definitions.ts';
 import { NOTICE } from './output.ts';
 
 const INTRODUCTION = `<!-- ${NOTICE} -->
 
 # API reference
 
-Both kinds are namespaced and belong to \`funcflow.dev/v1alpha1\`. \`kubectl explain fn.spec\` gives the same text.
+All three kinds are namespaced and belong to \`funcflow.dev/v1alpha1\`. \`kubectl explain fn.spec\` gives the same text.
 
 \`\`\`yaml
 apiVersion: funcflow.dev/v1alpha1
@@ -81,6 +82,7 @@ export function referenceFile(): string {
   const parts = [
     INTRODUCTION,
     ...sections('Function', openApiSchema(functionSchema), headings),
+    ...sections('Release', openApiSchema(releaseSchema), headings),
     ...sections('Invocation', openApiSchema(invocationSchema), headings),
   ];
   return `${parts.join('\n\n')}\n`;

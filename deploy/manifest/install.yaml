@@ -871,6 +871,19 @@ spec:
                           description: Text that the first MiB of the body must hold.
                           type: string
                           maxLength: 4096
+                rollout:
+                  description: How a verified release replaces the one that is serving.
+                  default: {}
+                  type: object
+                  properties:
+                    bake:
+                      default: 1m
+                      description: How long the replaced release stands by. If the new one crashes or loses its pods in that time, traffic goes back. `0s` turns that off.
+                      type: string
+                      maxLength: 24
+                      x-kubernetes-validations:
+                        - rule: self.matches('^([0-9]{1,6}([.][0-9]+)?(ms|s|m|h))+$')
+                          message: must be a duration such as 30s, 5m or 1h30m
                 schedules:
                   description: Calls on a timetable. Each run is an Invocation.
                   x-kubernetes-list-type: map
@@ -1088,6 +1101,30 @@ spec:
                 readyReplicas:
                   description: How many of them are ready.
                   type: integer
+                restarts:
+                  description: How often their containers have crashed.
+                  type: integer
+                lastCrash:
+                  description: The last crash of the serving release.
+                  type: object
+                  properties:
+                    release:
+                      type: integer
+                      description: The release that was serving.
+                    pod:
+                      type: string
+                      description: The pod whose container exited.
+                    at:
+                      type: string
+                      description: When it exited.
+                    message:
+                      type: string
+                      description: How it exited, with the gist of its log.
+                  required:
+                    - release
+                    - pod
+                    - at
+                    - message
                 selector:
                   description: Selects the serving release's pods.
                   type: string
@@ -1121,13 +1158,19 @@ spec:
                 serving:
                   description: The number of the release that is serving, or built when deploy is off.
                   type: integer
+                standby:
+                  description: The number of the release that stands by during a bake.
+                  type: integer
+                pinned:
+                  description: The release that `rollback --to` pinned, until `unpin`.
+                  type: integer
                 attempt:
                   description: The newest release, running or ended.
                   type: object
                   properties:
                     number:
                       type: integer
-                      description: Counts the releases of this Function, from 1.
+                      description: Counts the releases of this Function, from 1. Its Release is NAME-NUMBER.
                     trigger:
                       type: string
                       enum:
@@ -1138,10 +1181,11 @@ spec:
                         - Retry
                         - Rebuild
                         - Rollback
+                        - Unpinned
                         - Resumed
                       description: Why the release happened.
                     outcome:
-                      description: How it ended. Set before `finishedAt` while it is being undone.
+                      description: "`Succeeded` once it has traffic, which a failed bake takes back. Any other is set as its undo starts."
                       type: string
                       enum:
                         - Succeeded
@@ -1162,16 +1206,19 @@ spec:
                       description: How often that step has been tried.
                       type: integer
                     reason:
-                      description: The last fault's kind, in one word.
+                      description: The last error's kind, in one word.
                       type: string
                     message:
-                      description: The last fault's cause and mend, with the last lines of its log.
+                      description: The last error's cause and fix, with the last lines of its log.
                       type: string
                     startedAt:
                       type: string
                       description: When it started.
                     finishedAt:
-                      description: When it ended, undo included.
+                      description: When it had taken traffic, or had been undone.
+                      type: string
+                    bakeUntil:
+                      description: "While it bakes: until when the release that it replaced stands by."
                       type: string
                     stages:
                       type: array
@@ -1198,12 +1245,6 @@ spec:
                     commit:
                       description: The commit that was built.
                       type: string
-                    tree:
-                      description: The newest hash of the function's folder that was seen.
-                      type: string
-                    built:
-                      description: What the build step left for the push step, until it ends.
-                      type: string
                     image:
                       description: The image, by digest.
                       type: string
@@ -1228,62 +1269,13 @@ spec:
                           - invoke
                           - promote
                       description: The steps that it needs.
-                    answer:
-                      description: Its answer to `spec.invoke`, until it ends.
-                      type: object
-                      properties:
-                        statusCode:
-                          description: The answer's HTTP status.
-                          type: integer
-                        contentType:
-                          description: The answer's media type.
-                          type: string
-                        body:
-                          description: The answer's body, with the values of Secrets in use masked.
-                          type: string
-                        bodyEncoding:
-                          description: Set when the body is not UTF-8 text.
-                          type: string
-                          enum:
-                            - base64
-                        bodyTruncated:
-                          description: True when `body` holds only the start of the answer.
-                          type: boolean
-                    keys:
-                      type: object
-                      properties:
-                        source:
-                          type: string
-                          description: A hash of the spec fields that shape the image.
-                        release:
-                          type: string
-                          description: A hash of the spec fields that shape a release.
-                        spec:
-                          type: string
-                          description: A hash of the spec without `suspend` and `schedules`.
-                      required:
-                        - source
-                        - release
-                        - spec
-                      description: The spec that it answers.
-                    inputs:
-                      type: object
-                      additionalProperties:
-                        type: string
-                      description: Fingerprints of the Secrets and ConfigMaps that the spec named at its start.
-                    config:
-                      description: Fingerprints of the Secrets and ConfigMaps that its pods use.
-                      type: object
-                      additionalProperties:
-                        type: string
                   required:
                     - number
                     - trigger
                     - startedAt
                     - stages
                     - plan
-                    - keys
-                    - inputs
+                  x-kubernetes-preserve-unknown-fields: true
                 releases:
                   description: The last ten releases that ended, newest first.
                   type: array
@@ -1292,7 +1284,7 @@ spec:
                     properties:
                       number:
                         type: integer
-                        description: Counts the releases of this Function, from 1.
+                        description: Counts the releases of this Function, from 1. Its Release is NAME-NUMBER.
                       trigger:
                         type: string
                         enum:
@@ -1303,10 +1295,11 @@ spec:
                           - Retry
                           - Rebuild
                           - Rollback
+                          - Unpinned
                           - Resumed
                         description: Why the release happened.
                       outcome:
-                        description: How it ended. Set before `finishedAt` while it is being undone.
+                        description: "`Succeeded` once it has traffic, which a failed bake takes back. Any other is set as its undo starts."
                         type: string
                         enum:
                           - Succeeded
@@ -1327,16 +1320,19 @@ spec:
                         description: How often that step has been tried.
                         type: integer
                       reason:
-                        description: The last fault's kind, in one word.
+                        description: The last error's kind, in one word.
                         type: string
                       message:
-                        description: The last fault's cause and mend, with the last lines of its log.
+                        description: The last error's cause and fix, with the last lines of its log.
                         type: string
                       startedAt:
                         type: string
                         description: When it started.
                       finishedAt:
-                        description: When it ended, undo included.
+                        description: When it had taken traffic, or had been undone.
+                        type: string
+                      bakeUntil:
+                        description: "While it bakes: until when the release that it replaced stands by."
                         type: string
                       stages:
                         type: array
@@ -1363,12 +1359,6 @@ spec:
                       commit:
                         description: The commit that was built.
                         type: string
-                      tree:
-                        description: The newest hash of the function's folder that was seen.
-                        type: string
-                      built:
-                        description: What the build step left for the push step, until it ends.
-                        type: string
                       image:
                         description: The image, by digest.
                         type: string
@@ -1393,84 +1383,50 @@ spec:
                             - invoke
                             - promote
                         description: The steps that it needs.
-                      answer:
-                        description: Its answer to `spec.invoke`, until it ends.
-                        type: object
-                        properties:
-                          statusCode:
-                            description: The answer's HTTP status.
-                            type: integer
-                          contentType:
-                            description: The answer's media type.
-                            type: string
-                          body:
-                            description: The answer's body, with the values of Secrets in use masked.
-                            type: string
-                          bodyEncoding:
-                            description: Set when the body is not UTF-8 text.
-                            type: string
-                            enum:
-                              - base64
-                          bodyTruncated:
-                            description: True when `body` holds only the start of the answer.
-                            type: boolean
-                      keys:
-                        type: object
-                        properties:
-                          source:
-                            type: string
-                            description: A hash of the spec fields that shape the image.
-                          release:
-                            type: string
-                            description: A hash of the spec fields that shape a release.
-                          spec:
-                            type: string
-                            description: A hash of the spec without `suspend` and `schedules`.
-                        required:
-                          - source
-                          - release
-                          - spec
-                        description: The spec that it answers.
-                      inputs:
-                        type: object
-                        additionalProperties:
-                          type: string
-                        description: Fingerprints of the Secrets and ConfigMaps that the spec named at its start.
-                      config:
-                        description: Fingerprints of the Secrets and ConfigMaps that its pods use.
-                        type: object
-                        additionalProperties:
-                          type: string
                     required:
                       - number
                       - trigger
                       - startedAt
                       - stages
                       - plan
-                      - keys
-                      - inputs
+                    x-kubernetes-preserve-unknown-fields: true
                 schedules:
                   description: The names of the schedules that exist in Temporal.
                   type: array
                   items:
                     type: string
+                pausedSchedules:
+                  description: Those of them that someone has paused in Temporal.
+                  type: array
+                  items:
+                    type: string
+                ignored:
+                  description: The last signal, if it was ignored.
+                  type: object
+                  properties:
+                    message:
+                      type: string
+                      description: Which signal, and why.
+                    at:
+                      type: string
+                      description: When.
+                  required:
+                    - message
+                    - at
                 handled:
                   description: The last value of each signal annotation, and the last signal, that were acted on.
                   type: object
                   additionalProperties:
                     type: string
-                observed:
-                  description: A hash of everything that this status accounts for.
-                  type: string
                 sequence:
                   default: 0
-                  description: Counts status writes, so that a stale writer is refused.
+                  description: Counts status writes.
                   type: integer
                 conditions:
                   x-kubernetes-list-type: map
                   x-kubernetes-list-map-keys:
                     - type
-                  description: "`Ready`, `Available`, `Reconciling` and `Stalled`, and one for each step: `Cloned`, `Built`, `Pushed`, `Deployed`, `Invoked` and `Promoted`."
+                  description: "`Ready`, `Available`, `Reconciling`, `Stalled`, `Following` for a git source, and one for each step: `Cloned`, `Built`, `Pushed`, `Deployed`, `Invoked` and `Promoted`."
                   type: array
                   items:
                     type: object
@@ -1813,6 +1769,331 @@ spec:
             - spec
           description: One durable call to a Function.
 ---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: releases.funcflow.dev
+  annotations:
+    kustomize.toolkit.fluxcd.io/prune: disabled
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
+spec:
+  group: funcflow.dev
+  scope: Namespaced
+  names:
+    kind: Release
+    plural: releases
+    singular: release
+    shortNames:
+      - rel
+    categories:
+      - funcflow
+  versions:
+    - name: v1alpha1
+      served: true
+      storage: true
+      additionalPrinterColumns:
+        - name: Function
+          type: string
+          jsonPath: .spec.function
+        - name: Number
+          type: integer
+          jsonPath: .spec.number
+        - name: Trigger
+          type: string
+          jsonPath: .spec.trigger
+        - name: Phase
+          type: string
+          jsonPath: .status.phase
+        - name: Step
+          type: string
+          jsonPath: .status.step
+        - name: Commit
+          type: string
+          jsonPath: .status.commit
+        - name: Image
+          type: string
+          jsonPath: .status.image
+          priority: 1
+        - name: Reason
+          type: string
+          jsonPath: .status.reason
+          priority: 1
+        - name: Age
+          type: date
+          jsonPath: .metadata.creationTimestamp
+      schema:
+        openAPIV3Schema:
+          type: object
+          properties:
+            apiVersion:
+              type: string
+            kind:
+              type: string
+            metadata:
+              type: object
+            spec:
+              type: object
+              properties:
+                function:
+                  type: string
+                  description: The Function that it belongs to.
+                number:
+                  type: integer
+                  description: Counts the releases of that Function, from 1.
+                trigger:
+                  type: string
+                  enum:
+                    - Created
+                    - SpecChanged
+                    - NewCommit
+                    - ConfigChanged
+                    - Retry
+                    - Rebuild
+                    - Rollback
+                    - Unpinned
+                    - Resumed
+                  description: Why the release happened.
+                steps:
+                  type: array
+                  items:
+                    type: string
+                    enum:
+                      - clone
+                      - build
+                      - push
+                      - deploy
+                      - invoke
+                      - promote
+                      - bake
+                      - retire
+                  description: The steps that it may need, in order.
+                source:
+                  type: object
+                  description: The Function's `spec.source` that this release runs.
+                  x-kubernetes-preserve-unknown-fields: true
+                image:
+                  description: The Function's `spec.image` that this release runs.
+                  type: string
+                build:
+                  type: object
+                  description: The Function's `spec.build` that this release runs.
+                  x-kubernetes-preserve-unknown-fields: true
+                deploy:
+                  type: object
+                  description: The Function's `spec.deploy` that this release runs.
+                  x-kubernetes-preserve-unknown-fields: true
+                invoke:
+                  type: object
+                  description: The Function's `spec.invoke` that this release runs.
+                  x-kubernetes-preserve-unknown-fields: true
+                previous:
+                  description: The release that served before these settings, where a rollback goes.
+                  type: integer
+                reuses:
+                  description: The earlier release whose image it runs.
+                  type: integer
+                refreshes:
+                  description: The serving release that it restarts, as for a changed Secret.
+                  type: integer
+                rebuild:
+                  description: True when it ignores caches.
+                  type: boolean
+                hold:
+                  description: "Set on a rollback: what must not be released again by itself."
+                  type: object
+                  properties:
+                    settings:
+                      type: object
+                      description: The Function's spec that is held back.
+                      x-kubernetes-preserve-unknown-fields: true
+                    pinned:
+                      description: True when only `unpin` ends the hold.
+                      type: boolean
+                  required:
+                    - settings
+                inputs:
+                  type: object
+                  additionalProperties:
+                    type: string
+                  description: Fingerprints of the Secrets and ConfigMaps that it depended on at its start.
+                requestedBy:
+                  description: The signal or annotation that made it, so that each acts once.
+                  type: string
+              required:
+                - function
+                - number
+                - trigger
+                - steps
+                - build
+                - deploy
+                - inputs
+              x-kubernetes-map-type: atomic
+              x-kubernetes-validations:
+                - rule: self == oldSelf
+                  message: a Release cannot change; change its Function
+              description: What to run. It never changes.
+            status:
+              description: How far it came.
+              type: object
+              properties:
+                phase:
+                  type: string
+                  enum:
+                    - Running
+                    - Succeeded
+                    - Failed
+                    - Cancelled
+                    - Superseded
+                  description: "`Running` until it has ended, which includes its bake and any undo. Then its outcome."
+                outcome:
+                  description: How it ends. Set before `finishedAt` while it is being undone.
+                  type: string
+                  enum:
+                    - Succeeded
+                    - Failed
+                    - Cancelled
+                    - Superseded
+                step:
+                  description: The step that is running, or the last that ran.
+                  type: string
+                  enum:
+                    - clone
+                    - build
+                    - push
+                    - deploy
+                    - invoke
+                    - promote
+                    - bake
+                    - retire
+                stepStartedAt:
+                  description: When that step started.
+                  type: string
+                attempts:
+                  description: How often that step has failed.
+                  type: integer
+                reason:
+                  description: The last error's kind, in one word.
+                  type: string
+                message:
+                  description: The last error's cause and fix, with the last lines of its log.
+                  type: string
+                steps:
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      name:
+                        type: string
+                        enum:
+                          - clone
+                          - build
+                          - push
+                          - deploy
+                          - invoke
+                          - promote
+                          - bake
+                          - retire
+                        description: The step.
+                      milliseconds:
+                        type: integer
+                        description: How long it took.
+                    required:
+                      - name
+                      - milliseconds
+                  description: The steps that finished.
+                undone:
+                  description: What was undone after it failed or was stopped.
+                  type: array
+                  items:
+                    type: string
+                startedAt:
+                  type: string
+                  description: When it started.
+                promotedAt:
+                  description: When it took traffic.
+                  type: string
+                bakeUntil:
+                  description: Until when the release that it replaced stands by.
+                  type: string
+                finishedAt:
+                  description: When it ended, bake and undo included.
+                  type: string
+                weight:
+                  description: The percentage of requests that it may take. A newer release takes its share first.
+                  type: integer
+                commit:
+                  description: The commit that it runs.
+                  type: string
+                tree:
+                  description: The hash of the function's folder in that commit.
+                  type: string
+                heldTree:
+                  description: For a rollback, the hash of the function's folder that is held back.
+                  type: string
+                built:
+                  description: What the build step left for the push step.
+                  type: string
+                image:
+                  description: The image, by digest.
+                  type: string
+                artifact:
+                  description: How that image wants to be run where the spec does not say.
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                workload:
+                  description: Its pods' Deployment. Releases whose pods are the same share one.
+                  type: string
+                template:
+                  description: Its pod template, rendered once.
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                config:
+                  description: Fingerprints of the Secrets and ConfigMaps that its pods use.
+                  type: object
+                  additionalProperties:
+                    type: string
+                crashes:
+                  description: How often its containers had exited when they became ready.
+                  type: integer
+                answer:
+                  description: Its answer to `spec.invoke`.
+                  type: object
+                  properties:
+                    statusCode:
+                      description: The answer's HTTP status.
+                      type: integer
+                    contentType:
+                      description: The answer's media type.
+                      type: string
+                    body:
+                      description: The answer's body, with the values of Secrets in use masked.
+                      type: string
+                    bodyEncoding:
+                      description: Set when the body is not UTF-8 text.
+                      type: string
+                      enum:
+                        - base64
+                    bodyTruncated:
+                      description: True when `body` holds only the start of the answer.
+                      type: boolean
+                retryRequestedAt:
+                  description: When `retry` last cut a backoff short.
+                  type: string
+                requestedBy:
+                  description: The last signal or annotation that acted on it.
+                  type: string
+                workflowId:
+                  description: Its Temporal workflow.
+                  type: string
+              required:
+                - phase
+                - steps
+                - startedAt
+              x-kubernetes-map-type: atomic
+          required:
+            - spec
+          description: One release of a Function, named NAME-NUMBER. Only the operator writes it.
+---
 apiVersion: v1
 kind: ServiceAccount
 metadata:
@@ -1841,6 +2122,17 @@ rules:
       - list
       - watch
       - patch
+  - apiGroups:
+      - funcflow.dev
+    resources:
+      - releases
+    verbs:
+      - get
+      - list
+      - watch
+      - create
+      - patch
+      - delete
   - apiGroups:
       - funcflow.dev
     resources:
@@ -2013,6 +2305,7 @@ rules:
       - functions
       - functions/status
       - functions/scale
+      - releases
       - invocations
       - invocations/status
     verbs:

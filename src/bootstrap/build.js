@@ -7,23 +7,23 @@ import { fingerprint } from './toolchain.js';
 
 process.chdir(fileURLToPath(new URL('../..', import.meta.url)));
 
-const PROGRAM_SOURCES = ['src', 'workflows', 'activities', 'crds'];
-const ENTRYPOINTS = 'activities/runtimes/entrypoints';
+const PROGRAM_SOURCES = ['src', 'workflows', 'activities', 'lib', 'crds'];
+const ENTRYPOINTS = 'lib/build/runtimes/entrypoints';
 
 /** @type {Record<string, {sources: string[], output: string, build: () => Promise<void> | void}>} */
 const TARGETS = {
   operator: {
     sources: PROGRAM_SOURCES,
     output: 'dist/operator.js',
-    build: () => bundle('operator', 'src/operator.ts'),
+    build: () => bundle('operator', 'src/operator/main.ts'),
   },
   cli: { sources: PROGRAM_SOURCES, output: 'dist/cli.js', build: () => bundle('cli', 'src/cli/main.ts', true) },
   sandbox: {
-    sources: ['src/sandbox', 'src/bootstrap', 'activities/clients'],
+    sources: ['src/sandbox', 'src/bootstrap', 'lib/support'],
     output: 'dist/sandbox.js',
     build: () => bundle('sandbox', 'src/sandbox/daemon.ts', true),
   },
-  workflows: { sources: ['workflows', 'crds'], output: 'dist/workflows.js', build: bundleWorkflows },
+  workflows: { sources: ['workflows', 'lib', 'crds'], output: 'dist/workflows.js', build: bundleWorkflows },
   entrypoints: { sources: [ENTRYPOINTS], output: 'dist/entrypoints', build: copyEntrypoints },
 };
 

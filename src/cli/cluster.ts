@@ -1,7 +1,8 @@
-import { Kube, KubeError, pathOf } from '../../activities/clients/kube.ts';
-import { watch } from '../../activities/clients/watch.ts';
 import type { FunctionResource } from '../../crds/function.ts';
-import { kinds, type Kind, type KubeObject } from '../../crds/kinds.ts';
+import type { KubeObject } from '../../crds/metadata.ts';
+import { Kube, KubeError, pathOf } from '../../lib/kube/client.ts';
+import { kinds, type Kind } from '../../lib/kube/kinds.ts';
+import { watch } from '../../lib/kube/watch.ts';
 import type { ClusterOptions } from './options.ts';
 
 /** Keeps the CLI's writes apart from the operator's in `managedFields`. */

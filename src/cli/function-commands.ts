@@ -1,13 +1,14 @@
 import { Option, type Command } from 'commander';
-import { COMMANDS, type Command as Signal } from '../../crds/names.ts';
+import type { CommandName } from '../../lib/release/situation.ts';
 import { count, duration, outputOption, pairs, withClusterOptions, withExamples, withWaitOptions } from './options.ts';
 
-const SIGNAL_SUMMARIES: Record<Signal, string> = {
+const SIGNAL_SUMMARIES = {
   retry: 'Run the failed or cancelled release again; during a backoff, try now',
   cancel: 'Stop the release in flight and undo it',
   rollback: 'Serve the previous good release until the spec or commit changes',
   rebuild: 'Release again, ignoring caches',
-};
+  unpin: 'End a pin, and follow the spec and its commits again',
+} satisfies Partial<Record<CommandName, string>>;
 
 /** The commands that talk to a cluster. */
 export function addFunctionCommands(program: Command): void {
@@ -61,6 +62,13 @@ export function addFunctionCommands(program: Command): void {
   add('logs <name>', "Print a Function's log, or its build's", 'logs hello -f', 'logs hello --build')
     .option('-f, --follow', 'keep printing new lines')
     .option('--build', 'the newest build, running or ended')
+    .addOption(
+      new Option('-p, --previous', 'the last container that crashed, or the release that failed').conflicts([
+        'build',
+        'release',
+        'follow',
+      ]),
+    )
     .addOption(new Option('--release <number>', 'the build of this release').argParser(count).implies({ build: true }))
     .addOption(
       new Option('--tail <lines>', 'start with this many lines of each pod')
@@ -88,7 +96,7 @@ export function addFunctionCommands(program: Command): void {
     .addOption(new Option('--format <format>', 'how to call (default: from func.yaml)').choices(['http', 'cloudevent']))
     .option('--type <type>', "a CloudEvent's type")
     .option('--source <source>', "a CloudEvent's source")
-    .option('--retries <number>', 'more attempts after a passing fault', count, 2)
+    .option('--retries <number>', 'more attempts after a transient error', count, 2)
     .option('--timeout <duration>', 'how long one attempt may take (default: 60s)', duration)
     .option('--wait-timeout <duration>', 'how long to wait for the Function to be available', duration, '5m')
     .option('--no-wait', "print the Invocation's name and return")
@@ -97,12 +105,13 @@ export function addFunctionCommands(program: Command): void {
       await (await import('./commands/invoke.ts')).invoke(name, command.optsWithGlobals());
     });
 
-  for (const signal of COMMANDS) {
-    withWaitOptions(add(`${signal} <name>`, SIGNAL_SUMMARIES[signal], `${signal} hello`))
-      .addOption(outputOption())
-      .action(async (name: string, _, command: Command) => {
-        await (await import('./commands/signal.ts')).send(signal, name, command.optsWithGlobals());
-      });
+  for (const [signal, summary] of Object.entries(SIGNAL_SUMMARIES) as [CommandName, string][]) {
+    const examples = [`${signal} hello`, ...(signal === 'rollback' ? ['rollback hello --to 7'] : [])];
+    const command = withWaitOptions(add(`${signal} <name>`, summary, ...examples)).addOption(outputOption());
+    if (signal === 'rollback') command.option('--to <release>', 'serve this release, and pin it until unpin', count);
+    command.action(async (name: string) => {
+      await (await import('./commands/signal.ts')).send(signal, name, command.optsWithGlobals());
+    });
   }
 
   add('ui [name]', "Forward the Temporal UI and print a Function's page", 'ui hello', 'ui --port 9000')

@@ -1,4 +1,5 @@
-import { GROUP, type Kind, type Ref } from '../../crds/kinds.ts';
+import type { Ref } from '../../crds/metadata.ts';
+import { GROUP, type Kind } from '../../lib/kube/kinds.ts';
 
 const FEEDBACK: Record<string, Record<string, string>> = {
   Function: {

@@ -1,4 +1,4 @@
-import { API_VERSION, kinds, type Kind } from '../../crds/kinds.ts';
+import { API_VERSION, kinds, type Kind } from '../../lib/kube/kinds.ts';
 import { manifestConfig } from './manifest-work-rules.ts';
 
 export interface Workload {

@@ -1,5 +1,5 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
-import { milliseconds } from '../../crds/duration.ts';
+import { milliseconds } from '../../lib/support/duration.ts';
 
 export interface ClusterOptions {
   namespace?: string;

@@ -56,7 +56,3 @@ export function age(timestamp: string): string {
   if (seconds < 7200) return `${Math.floor(seconds / 60)}m`;
   return seconds < 172_800 ? `${Math.floor(seconds / 3600)}h` : `${Math.floor(seconds / 86_400)}d`;
 }
-
-export function firstLine(text = ''): string {
-  return stripVTControlCharacters(text).split('\n', 1)[0] ?? '';
-}

@@ -1,6 +1,10 @@
 import { createInterface } from 'node:readline';
-import { pathOf, type Kube } from '../../activities/clients/kube.ts';
-import { kinds, type KubeObject } from '../../crds/kinds.ts';
+import type { FunctionResource } from '../../crds/function.ts';
+import type { KubeObject } from '../../crds/metadata.ts';
+import { pathOf, type Kube } from '../../lib/kube/client.ts';
+import { kinds } from '../../lib/kube/kinds.ts';
+import { labels, selectorText, workloadName } from '../../lib/kube/names.ts';
+import type { Cluster } from './cluster.ts';
 
 interface ContainerStatus {
   name: string;
@@ -26,11 +30,39 @@ export async function printLog(
   kube: Kube,
   pod: Pod,
   container: string,
-  { follow = false, tail, prefix = '' }: { follow?: boolean; tail?: number; prefix?: string },
+  {
+    follow = false,
+    previous = false,
+    tail,
+    prefix = '',
+  }: { follow?: boolean; previous?: boolean; tail?: number; prefix?: string },
 ): Promise<void> {
   const input = await kube.open(pathOf(kinds.pod, pod.metadata, 'log'), {
-    query: { container, follow: String(follow), ...(tail !== undefined && { tailLines: String(tail) }) },
+    query: {
+      container,
+      follow: String(follow),
+      previous: String(previous),
+      ...(tail !== undefined && { tailLines: String(tail) }),
+    },
     signal: new AbortController().signal,
   });
   for await (const line of createInterface({ input, crlfDelay: Infinity })) console.log(prefix + line);
+}
+
+export function selectRole(name: string, role: string): Record<string, string> {
+  return { labelSelector: selectorText({ [labels.function]: name, [labels.role]: role }) };
+}
+
+type StoredLog = KubeObject & { revision: number; data: { log: string } };
+
+/** The log that the operator kept of a release's build or of its failed pod. Default: the newest. */
+export async function storedLog(
+  { kube, namespace }: Cluster,
+  fn: FunctionResource,
+  role: 'log' | 'pod-log',
+  release?: number,
+): Promise<StoredLog | undefined> {
+  return (await kube.list<StoredLog>(kinds.controllerRevision, namespace, selectRole(fn.metadata.name, role)))
+    .filter(({ metadata, revision }) => metadata.name.startsWith(workloadName(fn.metadata, release ?? revision)))
+    .sort((a, b) => b.revision - a.revision)[0];
 }

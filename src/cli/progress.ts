@@ -1,10 +1,11 @@
-import { isTrue } from '../../crds/conditions.ts';
 import type { FunctionResource } from '../../crds/function.ts';
-import { kinds } from '../../crds/kinds.ts';
-import type { Release } from '../../crds/status.ts';
+import type { ReleaseSummary } from '../../crds/status.ts';
+import { isTrue } from '../../lib/kube/conditions.ts';
+import { kinds } from '../../lib/kube/kinds.ts';
+import { firstLine } from '../../lib/support/text.ts';
 import { changes, type Cluster } from './cluster.ts';
 import type { OutputOptions } from './options.ts';
-import { elapsed, firstLine, paint, printData } from './output.ts';
+import { elapsed, paint, printData } from './output.ts';
 
 export function holds({ status }: FunctionResource, type: string): boolean {
   return isTrue(status.conditions, type);
@@ -30,7 +31,7 @@ export async function follow({ kube }: Cluster, start: FunctionResource, timeout
   return fn;
 }
 
-function progressLines({ number, trigger, stages, stage, attempts, message, outcome }: Release): string[] {
+function progressLines({ number, trigger, stages, stage, attempts, message, outcome }: ReleaseSummary): string[] {
   const line = (name: string, state: string, detail = '') =>
     `  ${name.padEnd(8)} ${paint(state, process.stderr)} ${detail}`.trimEnd();
   const lines = [

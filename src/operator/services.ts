@@ -3,21 +3,32 @@ import { join } from 'node:path';
 import { rootCertificates } from 'node:tls';
 import type { Client } from '@temporalio/client';
 import type { Logger } from 'pino';
-import { Cluster } from '../../activities/clients/cluster.ts';
-import { Events } from '../../activities/clients/events.ts';
-import { Git } from '../../activities/clients/git.ts';
-import { startGuard } from '../../activities/clients/guard.ts';
-import { Inputs } from '../../activities/clients/inputs.ts';
-import type { Kube } from '../../activities/clients/kube.ts';
-import { Registry } from '../../activities/clients/registry.ts';
-import { Sources } from '../../activities/clone/sources.ts';
-import { dependents } from '../../activities/deploy/dependents/index.ts';
-import type { Meters, Services } from '../../activities/services.ts';
-import type { Settings } from '../../activities/settings.ts';
-import { FairSlots } from '../../activities/support/fair-slots.ts';
-import { messageOf } from '../../activities/support/faults.ts';
-import { kinds } from '../../crds/kinds.ts';
+import type { Services } from '../../activities/services.ts';
+import { Projects } from '../../lib/build/projects.ts';
+import { Git } from '../../lib/git/git.ts';
+import type { Kube } from '../../lib/kube/client.ts';
+import { Cluster } from '../../lib/kube/cluster.ts';
+import { Events } from '../../lib/kube/events.ts';
+import { Inputs } from '../../lib/kube/inputs.ts';
+import { kinds } from '../../lib/kube/kinds.ts';
+import { Registry } from '../../lib/registry/registry.ts';
+import { Overviews } from '../../lib/release/overviews.ts';
+import { Reconciler } from '../../lib/release/reconciler.ts';
+import { ReleaseRecords } from '../../lib/release/records.ts';
+import { Repairs } from '../../lib/release/repair.ts';
+import type { ReleaseServices } from '../../lib/release/services.ts';
+import { dependents } from '../../lib/serving/dependents/index.ts';
+import { Sources } from '../../lib/source/sources.ts';
+import { messageOf } from '../../lib/support/errors.ts';
+import { FairSlots } from '../../lib/support/fair-slots.ts';
+import { startGuard } from '../../lib/support/guard.ts';
+import { hashOf } from '../../lib/support/hash.ts';
+import type { Settings } from '../../lib/support/settings.ts';
+import { Schedules } from '../../lib/temporal/schedules.ts';
+import { Workflows } from '../../lib/temporal/workflows.ts';
 import type { Config } from './config.ts';
+import type { Metrics } from './metrics.ts';
+import { WORKFLOW_BUNDLE } from './temporal.ts';
 
 /** The uid of the operator's namespace differs between installs, and lasts through upgrades. */
 async function clusterName(config: Config, kube: Kube): Promise<string> {
@@ -42,6 +53,7 @@ export async function settingsFrom(config: Config, kube: Kube): Promise<Settings
   return {
     cluster,
     taskQueue: `funcflow-${cluster}`,
+    workflowsVersion: hashOf(await readFile(WORKFLOW_BUNDLE, 'utf8')).slice(0, 8),
     temporalNamespace: config.TEMPORAL_NAMESPACE,
     temporalUiUrl: config.FUNCFLOW_TEMPORAL_UI_URL,
     namespaces: config.FUNCFLOW_WATCH_NAMESPACES,
@@ -67,24 +79,29 @@ export async function createServices(
   settings: Settings,
   kube: Kube,
   temporal: Client,
-  meters: Meters,
+  meters: Metrics,
   log: Logger,
-  kindsOwned = dependents,
 ): Promise<Services> {
   const { url: guardUrl } = await startGuard(settings.proxy);
-  const cluster = new Cluster(kube, kindsOwned);
+  const cluster = new Cluster(kube, dependents);
   const inputs = new Inputs(cluster);
   const git = new Git({ workDir: settings.workDir, caFile: settings.caFile, guardUrl });
-  return {
-    settings,
-    cluster,
-    inputs,
+  const events = new Events(kube, (error) => log.debug({ error: messageOf(error) }, 'could not record an Event'));
+  const base = { settings, cluster, inputs, events };
+  const sources = new Sources(git, inputs);
+  const workflows = new Workflows(temporal, settings);
+  const services: ReleaseServices = {
+    ...base,
     git,
-    temporal,
-    meters,
-    events: new Events(kube, (error) => log.debug({ error: messageOf(error) }, 'could not record an Event')),
-    sources: new Sources(git, inputs),
+    sources,
+    workflows,
+    projects: new Projects(sources),
     registry: new Registry(settings, guardUrl),
     buildSlots: new FairSlots(settings.buildConcurrency),
+    records: new ReleaseRecords(base, meters),
+    repairs: new Repairs(cluster, dependents),
+    schedules: new Schedules(temporal, workflows, base),
+    overviews: new Overviews(base, workflows),
   };
+  return { ...services, meters, reconciler: new Reconciler(services) };
 }

@@ -11,8 +11,10 @@ import {
 } from '@temporalio/worker';
 import type { Logger } from 'pino';
 import type { Activities } from '../../activities/index.ts';
-import { messageOf } from '../../activities/support/faults.ts';
+import { messageOf } from '../../lib/support/errors.ts';
 import type { Config } from './config.ts';
+
+export const WORKFLOW_BUNDLE = fileURLToPath(new URL('workflows.js', import.meta.url));
 
 function connectionOptions(
   config: Config,
@@ -61,7 +63,9 @@ export async function createWorker(config: Config, taskQueue: string, activities
     namespace: config.TEMPORAL_NAMESPACE,
     taskQueue,
     activities,
-    workflowBundle: { codePath: fileURLToPath(new URL('workflows.js', import.meta.url)) },
+    workflowBundle: { codePath: WORKFLOW_BUNDLE },
+    // A run that cannot replay or that throws would hang as Running. Failed, it is replaced by the sweep.
+    workflowFailureErrorTypes: { '*': ['Error', 'NondeterminismError'] },
     // Steps mostly wait. Builds have a bound of their own, so a queue of them holds up nothing else.
     maxConcurrentActivityTaskExecutions: 5000,
     maxConcurrentWorkflowTaskExecutions: 20,

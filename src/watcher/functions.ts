@@ -1,38 +1,41 @@
-import { specInputs } from '../../activities/clients/inputs.ts';
-import type { Services } from '../../activities/services.ts';
-import { digestOf, observationOf } from '../../activities/status/observe.ts';
-import { hashOf } from '../../activities/support/hash.ts';
-import type { KubeObject, Ref } from '../../crds/kinds.ts';
-import { keyOf, refOf } from '../../crds/names.ts';
-import { KeyedQueue } from './keyed-queue.ts';
-import type { Workflows } from './workflows.ts';
+import type { KubeObject, Ref } from '../../crds/metadata.ts';
+import type { Cluster } from '../../lib/kube/cluster.ts';
+import { kinds } from '../../lib/kube/kinds.ts';
+import { keyOf, refOf } from '../../lib/kube/names.ts';
+import { watchedInputs } from '../../lib/release/observe.ts';
+import type { News, Reconciler } from '../../lib/release/reconciler.ts';
+import { releasesOf } from '../../lib/release/serving-state.ts';
+import { KeyedQueue } from '../../lib/support/keyed-queue.ts';
 
-/** Signals a Function's workflow when the cluster differs from what its status accounts for, and only then. */
-export class FunctionSignals {
+/** A status that another replica wrote is checked after this long, so that two with different views cannot race. */
+const OWN_STATUS_MILLISECONDS = 1000;
+
+/** Runs the reconciler for each Function whenever it, or anything that it owns or names, changes. */
+export class FunctionWatcher {
   readonly queue: KeyedQueue;
-  readonly #services: Services;
-  readonly #workflows: Workflows;
-  /** The difference that each Function was last signalled about. */
-  readonly #signalled = new Map<string, string>();
-  /** Functions whose workflow must hear a signal whatever their status says. */
-  readonly #forced = new Set<string>();
+  readonly #cluster: Cluster;
+  readonly #reconciler: Pick<Reconciler, 'run'>;
+  /** What polls found, until a pass has stored it. */
+  readonly #news = new Map<string, News>();
+  /** Each Function apart from its status, as it was at its last pass. */
+  readonly #lastSeen = new Map<string, string>();
 
-  constructor(services: Services, workflows: Workflows, onError: (key: string, error: unknown) => void) {
-    this.#services = services;
-    this.#workflows = workflows;
-    this.queue = new KeyedQueue(8, (key) => this.#look(key), onError);
+  constructor(cluster: Cluster, reconciler: Pick<Reconciler, 'run'>, onError: (key: string, error: unknown) => void) {
+    this.#cluster = cluster;
+    this.#reconciler = reconciler;
+    this.queue = new KeyedQueue(8, (key) => this.#reconcile(key), onError);
   }
 
   start(): void {
-    const { cluster } = this.#services;
+    const cluster = this.#cluster;
     for (const store of cluster.stores) {
       store.on('change', (object, deleted) => {
         const ref = store.functionOf(object);
         if (!ref) return;
-        // The same object can go missing twice in a row.
-        if (deleted) this.#signalled.delete(keyOf(ref));
-        if (deleted && store.kind === cluster.functions.kind) this.#forced.add(keyOf(ref));
-        this.queue.add(keyOf(ref));
+        const onlyStatus =
+          store.kind === kinds.function && !deleted && this.#lastSeen.get(keyOf(ref)) === stampOf(object);
+        if (onlyStatus) this.queue.addAfter(keyOf(ref), OWN_STATUS_MILLISECONDS);
+        else this.queue.add(keyOf(ref));
       });
     }
     for (const store of [cluster.secrets, cluster.configMaps])
@@ -41,40 +44,33 @@ export class FunctionSignals {
   }
 
   lookAtAll(): void {
-    for (const { metadata } of this.#services.cluster.functions.all()) this.queue.add(keyOf(metadata));
+    for (const { metadata } of this.#cluster.functions.all()) this.queue.add(keyOf(metadata));
   }
 
-  force(ref: Ref): void {
-    this.#forced.add(keyOf(ref));
+  tell(ref: Ref, news: News): void {
+    this.#news.set(keyOf(ref), { ...this.#news.get(keyOf(ref)), ...news });
     this.queue.add(keyOf(ref));
   }
 
   #inputChanged(kind: string, { metadata: { namespace, name } }: KubeObject): void {
-    const input = `${kind}/${name}`;
-    for (const { metadata, spec, status } of this.#services.cluster.functions.all()) {
-      if (metadata.namespace !== namespace) continue;
-      if (status.attempt?.config?.[input] ?? specInputs(spec).includes(input)) this.queue.add(keyOf(metadata));
+    for (const fn of this.#cluster.functions.all()) {
+      if (fn.metadata.namespace !== namespace) continue;
+      if (watchedInputs(fn, releasesOf(this.#cluster, fn)).includes(`${kind}/${name}`))
+        this.queue.add(keyOf(fn.metadata));
     }
   }
 
-  async #look(key: string): Promise<void> {
-    const fn = this.#services.cluster.functions.get(refOf(key));
-    const forced = this.#forced.has(key);
-    if (fn) {
-      const { seen, drift } = await observationOf(this.#services, fn);
-      const digest = digestOf(seen, fn.status);
-      if (!forced && digest === fn.status.observed && drift.length === 0) return void this.#signalled.delete(key);
-      const drifted = drift.map(({ dependent, desired, live }) => [
-        dependent.kind,
-        desired,
-        live?.spec,
-        live?.metadata.labels,
-      ]);
-      const difference = hashOf([digest, fn.status.observed, drifted]);
-      if (!forced && this.#signalled.get(key) === difference) return;
-      await this.#workflows.signal(fn.metadata, 'changed');
-      this.#signalled.set(key, difference);
-    } else if (forced) await this.#workflows.signalGone(refOf(key));
-    if (forced) this.#forced.delete(key);
+  async #reconcile(key: string): Promise<void> {
+    const fn = this.#cluster.functions.get(refOf(key));
+    if (fn) this.#lastSeen.set(key, stampOf(fn));
+    else this.#lastSeen.delete(key);
+    const news = this.#news.get(key);
+    const { againIn } = await this.#reconciler.run(refOf(key), news);
+    if (this.#news.get(key) === news) this.#news.delete(key);
+    if (againIn) this.queue.addAfter(key, againIn);
   }
+}
+
+function stampOf({ metadata: { uid, generation, annotations, deletionTimestamp } }: KubeObject): string {
+  return JSON.stringify([uid, generation, annotations, deletionTimestamp]);
 }

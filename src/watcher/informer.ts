@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { KubeError, pathOf, type Kube, type List } from '../../activities/clients/kube.ts';
-import type { Store } from '../../activities/clients/store.ts';
-import { watch } from '../../activities/clients/watch.ts';
-import { messageOf } from '../../activities/support/faults.ts';
-import type { KubeObject } from '../../crds/kinds.ts';
-import { keyOf } from '../../crds/names.ts';
+import type { KubeObject } from '../../crds/metadata.ts';
+import { KubeError, pathOf, type Kube, type List } from '../../lib/kube/client.ts';
+import { keyOf } from '../../lib/kube/names.ts';
+import type { Store } from '../../lib/kube/store.ts';
+import { watch } from '../../lib/kube/watch.ts';
+import { messageOf } from '../../lib/support/errors.ts';
 
 export interface InformerTiming {
   /** The server ends each watch after this long. One that outlives it has gone silent, and is cut. */

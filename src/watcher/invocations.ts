@@ -1,22 +1,28 @@
-import type { Cluster } from '../../activities/clients/cluster.ts';
-import { milliseconds } from '../../crds/duration.ts';
-import { kinds, type Ref } from '../../crds/kinds.ts';
-import { keyOf, refOf } from '../../crds/names.ts';
-import { KeyedQueue } from './keyed-queue.ts';
-import type { Workflows } from './workflows.ts';
+import type { Services } from '../../activities/services.ts';
+import type { Ref } from '../../crds/metadata.ts';
+import { calledFunction } from '../../lib/invocation/invocation.ts';
+import type { Cluster } from '../../lib/kube/cluster.ts';
+import { kinds } from '../../lib/kube/kinds.ts';
+import { invocationWorkflowId, keyOf, refOf } from '../../lib/kube/names.ts';
+import { milliseconds } from '../../lib/support/duration.ts';
+import { KeyedQueue } from '../../lib/support/keyed-queue.ts';
+import { WORKFLOW_TYPES } from '../../lib/temporal/protocol.ts';
+import type { Workflows } from '../../lib/temporal/workflows.ts';
 
 /** Starts a workflow for each unfinished Invocation, cancels it on deletion, and removes finished ones in time. */
 export class InvocationStarter {
   readonly queue: KeyedQueue;
   readonly #cluster: Cluster;
   readonly #workflows: Workflows;
+  readonly #clusterName: string;
   /** The uid that each name's workflow was started for. */
   readonly #started = new Map<string, string>();
   readonly #abandoned = new Set<string>();
 
-  constructor(cluster: Cluster, workflows: Workflows, onError: (key: string, error: unknown) => void) {
+  constructor({ cluster, workflows, settings }: Services, onError: (key: string, error: unknown) => void) {
     this.#cluster = cluster;
     this.#workflows = workflows;
+    this.#clusterName = settings.cluster;
     this.queue = new KeyedQueue(8, (key) => this.#look(key), onError);
   }
 
@@ -44,15 +50,23 @@ export class InvocationStarter {
   }
 
   async #look(key: string): Promise<void> {
+    const workflowId = invocationWorkflowId(this.#clusterName, refOf(key));
     // Another replica may already have started the workflow of a successor with the same name.
     if (this.#abandoned.has(key) && !(await this.#cluster.kube.get(kinds.invocation, refOf(key)))) {
-      await this.#workflows.cancelInvocation(refOf(key));
+      await this.#workflows.withOpen(workflowId, (handle) => handle.cancel());
     }
     this.#abandoned.delete(key);
     const invocation = this.#cluster.invocations.get(refOf(key));
     if (!invocation || invocation.status.finishedAt) return void this.#started.delete(key);
     if (this.#started.get(key) === invocation.metadata.uid) return;
-    const started = await this.#workflows.startInvocation(invocation);
+    const started = await this.#workflows.start({
+      type: WORKFLOW_TYPES.invocation,
+      workflowId,
+      args: [{ ...refOf(key), uid: invocation.metadata.uid }],
+      fn: calledFunction(invocation),
+      phase: 'Pending',
+      staticSummary: `Invocation ${key} of ${invocation.spec.function}`,
+    });
     if (started || invocation.status.workflowId) this.#started.set(key, invocation.metadata.uid);
     // The open workflow may be that of a deleted namesake, which ends in a moment.
     else setTimeout(() => this.queue.add(key), 500).unref();

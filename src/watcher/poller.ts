@@ -1,16 +1,24 @@
-import { parseGitUrl } from '../../activities/clients/git-access.ts';
 import type { Services } from '../../activities/services.ts';
-import { keysOf } from '../../activities/status/keys.ts';
-import { messageOf } from '../../activities/support/faults.ts';
-import { hashOf } from '../../activities/support/hash.ts';
-import { masking } from '../../activities/support/text.ts';
-import { milliseconds } from '../../crds/duration.ts';
 import type { FunctionResource } from '../../crds/function.ts';
-import { keyOf } from '../../crds/names.ts';
-import { MISSING_TREE } from '../../crds/observation.ts';
+import type { Ref } from '../../crds/metadata.ts';
 import type { GitSource } from '../../crds/source.ts';
+import { parseGitUrl, type Remote } from '../../lib/git/access.ts';
+import { findCondition } from '../../lib/kube/objects.ts';
+import { pollBasis } from '../../lib/release/changes.ts';
+import { answeredTree, isHeld, latestRelease } from '../../lib/release/history.ts';
+import type { News } from '../../lib/release/reconciler.ts';
+import { releasesOf } from '../../lib/release/serving-state.ts';
+import type { Head } from '../../lib/release/situation.ts';
+import { milliseconds } from '../../lib/support/duration.ts';
+import { isTerminal, problemOf } from '../../lib/support/errors.ts';
+import { hashOf } from '../../lib/support/hash.ts';
+import { masking } from '../../lib/support/text.ts';
 import type { Metrics } from '../operator/metrics.ts';
-import type { Workflows } from './workflows.ts';
+
+/** A server's short outage is not worth a condition. A refused credential is, at once. */
+const FAILURES_TO_REPORT = 3;
+/** How often a Function is polled, whatever its interval, while a hold waits to learn which commit it is on. */
+const UNKNOWN_TREE_MILLISECONDS = 5000;
 
 /** The same for a repository's HTTPS and SSH addresses. */
 export function repositoryIdentity(url: string): string | undefined {
@@ -22,39 +30,34 @@ export function repositoryIdentity(url: string): string | undefined {
   }
 }
 
-/** Follows branches. It signals only when a commit changes a function's own folder. */
+interface PollState {
+  /** The round in which it was last polled. */
+  round?: string;
+  polling: number;
+  /** The last new tree that was found, until a release has answered it or something else. */
+  told?: { tree: string; basis?: string };
+  failures: number;
+}
+
+/** Follows branches, and tells the reconciler when a commit changes a function's own folder. */
 export class Poller {
   readonly #services: Services;
-  readonly #workflows: Workflows;
+  readonly #tell: (ref: Ref, news: News) => void;
   readonly #metrics: Metrics;
-  /** The round of each Function's last poll, by uid. */
-  #rounds = new Map<string, string>();
-  readonly #polling = new Set<string>();
-  readonly #failing = new Set<string>();
+  /** By the Function's uid. */
+  #states = new Map<string, PollState>();
 
-  constructor(services: Services, workflows: Workflows, metrics: Metrics) {
+  constructor(services: Services, tell: (ref: Ref, news: News) => void, metrics: Metrics) {
     this.#services = services;
-    this.#workflows = workflows;
+    this.#tell = tell;
     this.#metrics = metrics;
   }
 
   /** Polls those that are due. Functions on one repository fall due together, and so share one `ls-remote`. */
   tick(): void {
-    const rounds = new Map<string, string>();
-    const due = this.#following().filter(({ metadata: { uid }, spec, status: { attempt } }) => {
-      const { url = '', interval = '' } = spec.source?.git ?? {};
-      const period = milliseconds(interval);
-      if (period === 0 || !attempt || (!attempt.tree && !attempt.finishedAt)) return false;
-      const offset = parseInt(hashOf(url).slice(0, 8), 16);
-      // A release that ended without a tree is polled at once, so that the very next commit counts as new.
-      const round = `${Math.floor((Date.now() + offset) / period)}/${attempt.tree ? '' : attempt.number}`;
-      const last = this.#rounds.get(uid);
-      const justCloned = !last && Date.now() - Date.parse(attempt.startedAt) < period && attempt.tree;
-      rounds.set(uid, this.#polling.has(uid) ? (last ?? '') : round);
-      return last !== round && !justCloned && !this.#polling.has(uid);
-    });
-    this.#rounds = rounds;
-    void this.#poll(due);
+    const following = this.#following();
+    this.#states = new Map(following.map((fn) => [fn.metadata.uid, this.#stateOf(fn)]));
+    void this.#poll(following.filter((fn) => this.#isDue(fn)));
   }
 
   /** For a push webhook. Returns how many Functions follow the repository. */
@@ -73,47 +76,88 @@ export class Poller {
       .filter(({ metadata, spec }) => spec.source?.git && !spec.suspend && !metadata.deletionTimestamp);
   }
 
+  #stateOf({ metadata: { uid } }: FunctionResource): PollState {
+    const state = this.#states.get(uid) ?? { polling: 0, failures: 0 };
+    this.#states.set(uid, state);
+    return state;
+  }
+
+  #basisOf(ref: Ref): string | undefined {
+    const fn = this.#services.cluster.functions.get(ref);
+    return fn && pollBasis(fn, releasesOf(this.#services.cluster, fn));
+  }
+
+  #isDue(fn: FunctionResource): boolean {
+    const state = this.#stateOf(fn);
+    const latest = latestRelease(releasesOf(this.#services.cluster, fn));
+    const basis = this.#basisOf(fn.metadata);
+    if (state.polling > 0 || !latest || !basis) return false;
+    // The decision drops an answer whose question has changed, so it is asked again unless the two agree.
+    const told = state.told?.basis === basis ? undefined : state.told;
+    if (told) state.told = undefined;
+    if (told && told.tree !== answeredTree(latest)) return true;
+    const { url = '', interval = '' } = fn.spec.source?.git ?? {};
+    const period = isHeld(latest) && !answeredTree(latest) ? UNKNOWN_TREE_MILLISECONDS : milliseconds(interval);
+    const offset = parseInt(hashOf(url).slice(0, 8), 16);
+    const last = state.round;
+    state.round = `${period}/${period && Math.floor((Date.now() + offset) / period)}`;
+    const justCloned =
+      !last && latest.status.tree && Date.now() - Date.parse(latest.status.startedAt) < period && !latest.spec.reuses;
+    return period > 0 && last !== state.round && !justCloned;
+  }
+
   async #poll(functions: FunctionResource[]): Promise<void> {
     const { sources } = this.#services;
     // Credentials first, so that all lookups then start in the same moment.
-    const remotes = new Map<string, ReturnType<typeof sources.remote>>();
+    const remotes = new Map<string, Promise<Remote>>();
     const jobs = functions.map((fn) => {
       const git = fn.spec.source?.git as GitSource;
       const key = hashOf([fn.metadata.namespace, git.url, git.secretRef]);
       const remote = remotes.get(key) ?? sources.remote(fn.metadata.namespace, git);
       remotes.set(key, remote);
-      this.#polling.add(fn.metadata.uid);
-      return { fn, git, remote };
+      const state = this.#stateOf(fn);
+      state.polling++;
+      return {
+        fn,
+        state,
+        basis: this.#basisOf(fn.metadata),
+        newest: () => remote.then((found) => sources.newest(found, git)),
+      };
     });
     await Promise.allSettled(remotes.values());
     await Promise.all(
-      jobs.map(({ fn, git, remote }) =>
-        this.#follow(
-          fn,
-          remote.then((found) => sources.newestTree(found, git)),
-        ),
+      jobs.map(({ fn, state, basis, newest }) =>
+        newest()
+          .then(
+            (found) => this.#found(fn.metadata, state, found, basis),
+            (error: unknown) => this.#failed(fn.metadata, state, error),
+          )
+          .finally(() => state.polling--),
       ),
     );
   }
 
-  async #follow(fn: FunctionResource, newest: Promise<string>): Promise<void> {
-    const { cluster, events } = this.#services;
-    try {
-      const tree = await newest;
-      this.#metrics.polls.inc({ result: 'ok' });
-      this.#failing.delete(keyOf(fn.metadata));
-      const current = cluster.functions.get(fn.metadata);
-      const known = current?.status.attempt?.tree ?? MISSING_TREE;
-      const sameSource = current && keysOf(current.spec).source === keysOf(fn.spec).source;
-      if (sameSource && tree !== known)
-        await this.#workflows.signal(fn.metadata, 'pushed', tree).catch(() => this.#rounds.set(fn.metadata.uid, ''));
-    } catch (error) {
-      this.#metrics.polls.inc({ result: 'error' });
-      if (this.#failing.has(keyOf(fn.metadata))) return;
-      this.#failing.add(keyOf(fn.metadata));
-      await events.record(fn, { type: 'Warning', reason: 'PollFailed', message: masking([])(messageOf(error)) });
-    } finally {
-      this.#polling.delete(fn.metadata.uid);
-    }
+  #found(ref: Ref, state: PollState, found: Omit<Head, 'basis'>, basis: string | undefined): void {
+    this.#metrics.polls.inc({ result: 'ok' });
+    state.failures = 0;
+    const fn = this.#services.cluster.functions.get(ref);
+    if (!fn) return;
+    if (findCondition(fn, 'Following')?.status === 'False') this.#tell(ref, { poll: {} });
+    const latest = latestRelease(releasesOf(this.#services.cluster, fn));
+    if (latest && (answeredTree(latest) === found.tree || latest.spec.hold?.pinned)) return;
+    if (basis) this.#tell(ref, { head: { ...found, basis } });
+    state.told = { tree: found.tree, basis };
+  }
+
+  async #failed(ref: Ref, state: PollState, error: unknown): Promise<void> {
+    this.#metrics.polls.inc({ result: 'error' });
+    const fn = this.#services.cluster.functions.get(ref);
+    const { reason, message } = problemOf(error, 'GitUnavailable');
+    const failure = { reason, message: masking([])(message) };
+    if (++state.failures === 1 && fn)
+      await this.#services.events.record(fn, { type: 'Warning', reason: 'PollFailed', message: failure.message });
+    const known = findCondition(fn, 'Following');
+    const isNews = known?.status !== 'False' || known.reason !== reason;
+    if (isNews && (isTerminal(error) || state.failures >= FAILURES_TO_REPORT)) this.#tell(ref, { poll: { failure } });
   }
 }

@@ -1,22 +1,24 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import type { Services } from '../../activities/services.ts';
-import { messageOf } from '../../activities/support/faults.ts';
-import { functionWorkflowId, invocationWorkflowId } from '../../crds/names.ts';
+import { keyOf } from '../../lib/kube/names.ts';
+import { messageOf } from '../../lib/support/errors.ts';
+import { WORKFLOW_TYPES } from '../../lib/temporal/protocol.ts';
 import type { Metrics } from '../operator/metrics.ts';
-import { FunctionSignals } from './functions.ts';
+import { expectationsOf, type Watchers } from './expectations.ts';
+import { FunctionWatcher } from './functions.ts';
 import { Informer } from './informer.ts';
 import { InvocationStarter } from './invocations.ts';
+import { OverviewWatcher } from './overviews.ts';
 import { Poller } from './poller.ts';
-import { Workflows } from './workflows.ts';
+import { ReleaseWatcher } from './releases.ts';
+import { Sweeper } from './sweeper.ts';
 
 const SWEEP_MILLISECONDS = 3000;
-/** Equal counts can hide one missing workflow behind one orphan, so every so often the ids are compared anyway. */
-const SWEEPS_PER_LISTING = 20;
 /** Kubernetes' own components pause for up to a minute before they watch again. */
 const RECOVERY_MILLISECONDS = 65_000;
 
-/** Turns changes into signals, and decides nothing. Every replica runs one; a signal sent twice does no harm. */
+/** Watches the cluster, and sets the reconciler and the workflows going. Every replica runs one. */
 export class Watcher {
   readonly poller: Poller;
   readonly #services: Services;
@@ -24,26 +26,26 @@ export class Watcher {
   readonly #log: Logger;
   readonly #stop: AbortSignal;
   readonly #informers: Informer[];
-  readonly #workflows: Workflows;
-  readonly #functions: FunctionSignals;
-  readonly #invocations: InvocationStarter;
+  readonly #functions: FunctionWatcher;
+  readonly #watchers: Watchers;
   #temporalFault: string | undefined;
   #recovery?: NodeJS.Timeout;
-  #sweeps = 0;
-  #suspects = new Set<string>();
 
   constructor(services: Services, metrics: Metrics, log: Logger, stop: AbortSignal) {
-    const { cluster, settings, temporal, buildSlots } = services;
+    const { cluster, settings, buildSlots } = services;
     this.#services = services;
     this.#metrics = metrics;
     this.#log = log;
     this.#stop = stop;
     const onError = (key: string, error: unknown): void =>
       log.debug({ key, error: messageOf(error) }, 'will look again');
-    this.#workflows = new Workflows(temporal, settings);
-    this.#functions = new FunctionSignals(services, this.#workflows, onError);
-    this.#invocations = new InvocationStarter(cluster, this.#workflows, onError);
-    this.poller = new Poller(services, this.#workflows, metrics);
+    this.#functions = new FunctionWatcher(cluster, services.reconciler, onError);
+    this.#watchers = {
+      overviews: new OverviewWatcher(services, onError),
+      releases: new ReleaseWatcher(services, onError),
+      invocations: new InvocationStarter(services, onError),
+    };
+    this.poller = new Poller(services, (ref, news) => this.#functions.tell(ref, news), metrics);
     this.#informers = cluster.stores.flatMap((store) => {
       if (settings.namespaces.length === 0) return new Informer(cluster.kube, store);
       return store.options.clusterScoped
@@ -67,7 +69,8 @@ export class Watcher {
     metrics.gauge('queue_depth', 'Work that is waiting.', 'queue', () =>
       Object.entries({
         functions: this.#functions.queue.depth,
-        invocations: this.#invocations.queue.depth,
+        releases: this.#watchers.releases.queue.depth,
+        invocations: this.#watchers.invocations.queue.depth,
         builds: buildSlots.waiting,
       }),
     );
@@ -97,21 +100,28 @@ export class Watcher {
     }, RECOVERY_MILLISECONDS);
   }
 
-  /** Starts signalling. Fails while Temporal does not answer. */
+  /** Starts reconciling. Fails while Temporal does not answer. */
   async start(): Promise<void> {
-    await this.#workflows.countOpen();
-    if (!(await this.#workflows.registerSearchAttributes()))
+    const { workflows, reconciler, schedules } = this.#services;
+    const { overviews, releases, invocations } = this.#watchers;
+    await workflows.countOpen(`WorkflowType = '${WORKFLOW_TYPES.function}'`);
+    if (!(await workflows.registerSearchAttributes()))
       this.#log.warn('Temporal refused the search attributes; going on without');
-    this.#functions.start();
-    this.#invocations.start();
+    reconciler.isBacklogged = () => releases.isBacklogged();
+    schedules.on('synced', (ref) => this.#functions.queue.add(keyOf(ref)));
+    for (const watcher of [overviews, releases, invocations, this.#functions]) watcher.start();
+    const sweeper = new Sweeper(this.#services, expectationsOf(this.#services, this.#watchers));
     void this.#every(250, () => this.poller.tick());
-    void this.#every(1000, () => this.#invocations.expire());
+    void this.#every(1000, () => invocations.expire());
     void this.#every(60_000, () => this.#services.git.evict());
     void this.#every(SWEEP_MILLISECONDS, () =>
-      this.#sweep().catch((error: Error) => {
-        this.#temporalFault = messageOf(error.cause ?? error);
-        throw error;
-      }),
+      sweeper.sweep().then(
+        () => (this.#temporalFault = undefined),
+        (error: Error) => {
+          this.#temporalFault = messageOf(error.cause ?? error);
+          throw error;
+        },
+      ),
     );
   }
 
@@ -131,29 +141,5 @@ export class Watcher {
       }
       await sleep(milliseconds);
     }
-  }
-
-  /** Finds resources without an open workflow, as after a termination or a lost database, and the reverse. */
-  async #sweep(): Promise<void> {
-    const { cluster, settings } = this.#services;
-    const count = await this.#workflows.countOpen();
-    this.#temporalFault = undefined;
-    const expected = new Set([
-      ...cluster.functions.all().map(({ metadata }) => functionWorkflowId(settings.cluster, metadata)),
-      ...cluster.invocations
-        .all()
-        .flatMap(({ metadata, status }) => (status.finishedAt ? [] : invocationWorkflowId(settings.cluster, metadata))),
-    ]);
-    const due = this.#sweeps++ % SWEEPS_PER_LISTING === 0 || count !== expected.size || this.#suspects.size > 0;
-    if (!due || this.#functions.queue.depth > 0) return;
-
-    const odd = expected.symmetricDifference(new Set(await this.#workflows.listOpen()));
-    // Temporal's listing lags, so a workflow must be odd twice running.
-    for (const id of odd.intersection(this.#suspects)) {
-      const [, namespace = '', name = '', invocation] = id.split('/');
-      if (invocation) this.#invocations.force({ namespace, name: invocation });
-      else this.#functions.force({ namespace, name });
-    }
-    this.#suspects = odd;
   }
 }

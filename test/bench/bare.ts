@@ -1,7 +1,7 @@
 // Deployments and Services made without Funcflow.
-import { APP_USER } from '../../activities/build/archive.ts';
-import { PORT_NAME } from '../../activities/deploy/pod.ts';
-import { labels } from '../../crds/names.ts';
+import { labels } from '../../lib/kube/names.ts';
+import { APP_USER } from '../../lib/kube/pods.ts';
+import { PORT_NAME } from '../../lib/serving/pod.ts';
 import type { KubeObject } from '../support/api.ts';
 import { envList } from './pods.ts';
 import type { Workspace } from './workspace.ts';

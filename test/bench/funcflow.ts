@@ -1,10 +1,11 @@
 // Funcflow's side of each comparison.
 import { createHmac, randomUUID } from 'node:crypto';
 import { request } from 'undici';
-import { commandAnnotation, type Command } from '../../crds/names.ts';
+import { commandAnnotation, type Command } from '../../lib/release/situation.ts';
 import { OPERATOR_NAMESPACE, REGISTRY } from '../../src/sandbox/network.ts';
 import type { KubeObject } from '../support/api.ts';
 import { Namespace } from '../support/namespace.ts';
+import { SHORT_BAKE } from '../support/releases.ts';
 import type { Repo } from '../support/repo.ts';
 import { credentials } from '../support/sandbox.ts';
 import { pushed, serving, type Guard } from './observe.ts';
@@ -73,7 +74,8 @@ export async function releaseCommit(
 
   const start = performance.now();
   // With polling on, a release could start before its clock.
-  if (number === 1) await space.ns.applyFunction(name, { source: { git: { url: repo.url, path, interval: '0s' } } });
+  if (number === 1)
+    await space.ns.applyFunction(name, { source: { git: { url: repo.url, path, interval: '0s' } }, ...SHORT_BAKE });
   else await postWebhook(operator, repo.url);
   await pushed(`${REGISTRY}/functions/${space.ns.name}/${name}`, repo.head, guard);
   const toPushed = performance.now() - start;

@@ -1,24 +1,24 @@
-import { Cluster } from '../../activities/clients/cluster.ts';
-import { Inputs } from '../../activities/clients/inputs.ts';
-import { Kube } from '../../activities/clients/kube.ts';
-import type { Dependent } from '../../activities/deploy/dependent.ts';
-import { dependents } from '../../activities/deploy/dependents/index.ts';
-import { repair } from '../../activities/deploy/repair.ts';
 import type { Services } from '../../activities/services.ts';
-import { observationOf } from '../../activities/status/observe.ts';
-import type { Ref } from '../../crds/kinds.ts';
-import { FunctionSignals } from '../../src/watcher/functions.ts';
+import type { Ref } from '../../crds/metadata.ts';
+import { Kube } from '../../lib/kube/client.ts';
+import { Cluster } from '../../lib/kube/cluster.ts';
+import { Inputs } from '../../lib/kube/inputs.ts';
+import { functionStatusOf } from '../../lib/release/function-status.ts';
+import { observe } from '../../lib/release/observe.ts';
+import { readinessOf } from '../../lib/release/readiness.ts';
+import { Repairs } from '../../lib/release/repair.ts';
+import type { Dependent } from '../../lib/serving/dependent.ts';
+import { dependents } from '../../lib/serving/dependents/index.ts';
+import { FunctionWatcher } from '../../src/watcher/functions.ts';
 import { Informer } from '../../src/watcher/informer.ts';
-import type { Workflows } from '../../src/watcher/workflows.ts';
-import { present } from '../../workflows/function/present.ts';
 import { eventually, expect, IMAGES, sandbox, test, type Namespace } from '../support/index.ts';
 import { conditionOf, release, saying, untilGone } from '../support/serving.ts';
 
 /** The whole of a new kind: a cache beside each Function that has a route. */
 const cache: Dependent = {
   kind: { apiVersion: 'apps/v1', kind: 'StatefulSet', plural: 'statefulsets' },
-  desired({ fn, routed }) {
-    if (!routed || !fn.spec.deploy.route) return [];
+  desired({ fn, serving }) {
+    if (!serving || !fn.spec.deploy.route) return [];
     const labels = { cache: fn.metadata.name };
     const containers = [{ name: 'cache', image: IMAGES.pause }];
     const template = { metadata: { labels }, spec: { containers, schedulingGates: [{ name: 'test/held' }] } };
@@ -35,8 +35,8 @@ const address: Dependent = {
 };
 
 /**
- * Runs the operator's own watches, signalling and repair in this process, with one more kind. The installed operator
- * does not know that kind, so here a signal runs the repair activity directly, and the status is worked out, not written.
+ * Runs the operator's own watches and repair in this process, with one more kind. The installed operator
+ * does not know that kind, so here each change runs the repair directly, and the status is worked out, not written.
  */
 async function operateWith(added: Dependent, ns: Namespace) {
   const cluster = new Cluster(new Kube({ kubeconfig: sandbox.kubeconfig }), [...dependents, added]);
@@ -45,16 +45,14 @@ async function operateWith(added: Dependent, ns: Namespace) {
   const stores = cluster.stores.filter(({ options }) => !options.clusterScoped);
   await Promise.all(stores.map((store) => new Informer(cluster.kube, store, ns.name).start(stop.signal, console.warn)));
 
-  async function signal(ref: Ref) {
-    const { metadata, status } = cluster.functions.get(ref)!;
-    if (!stop.signal.aborted) await repair(services, { ...metadata, sequence: status.sequence });
-  }
-  new FunctionSignals(services, { signal, signalGone() {} } as unknown as Workflows, console.warn).start();
+  const repairs = new Repairs(cluster, [...dependents, added]);
+  const run = async (ref: Ref) => (stop.signal.aborted || (await repairs.run(ref)), {});
+  new FunctionWatcher(cluster, { run }, console.warn).start();
   return {
     async readiness() {
-      const fn = cluster.functions.get({ namespace: ns.name, name: 'hello' })!;
-      const { seen } = await observationOf(services, fn);
-      return conditionOf({ status: present(fn.metadata, fn.status, seen, undefined, '') }, 'Ready');
+      const situation = (await observe(services, { namespace: ns.name, name: 'hello' }))!;
+      const readiness = readinessOf(situation, { waiting: repairs.waiting(situation.fn) });
+      return conditionOf({ status: functionStatusOf(situation, readiness) }, 'Ready');
     },
     [Symbol.dispose]: () => stop.abort(),
   };

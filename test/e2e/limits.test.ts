@@ -1,4 +1,4 @@
-import { limits } from '../../activities/support/limits.ts';
+import { limits } from '../../lib/support/limits.ts';
 import { describe, expect, test } from '../support/index.ts';
 import { witnessFiles } from '../support/witness.ts';
 

@@ -9,6 +9,7 @@ import {
   releaseBuild,
   runningBuild,
   server,
+  untilPageSays,
 } from '../support/releases.ts';
 
 test.concurrent(
@@ -28,7 +29,14 @@ test.concurrent(
       invoke: { statusCode: 200 },
     });
     expect(fn.status.image).toMatch(/@sha256:/);
-    expect(await activitiesOf(fn)).toEqual(['clone', 'build', 'push', 'deploy', 'invoke', 'promote']);
+    expect(await activitiesOf(await ns.get('Release', 'hello-1'))).toEqual([
+      'clone',
+      'build',
+      'push',
+      'deploy',
+      'invoke',
+      'promote',
+    ]);
     expect((await ns.call('hello')).body).toContain('Hello, world!');
     expect(await ns.kubectl('get', 'fn')).toMatch(/READY +PHASE +COMMIT +URL +AGE\nhello +True +Ready +\w{7} +http/);
 
@@ -78,7 +86,8 @@ test.concurrent('a bad release is undone and explained, while the last good one 
   }
 
   await apply({ 'server.js': server('good') });
-  expect((await ns.waitForPhase('hello', 'Ready')).status.serving).toBe(1);
+  await ns.waitForPhase('hello', 'Ready');
+  expect(await namesOf(ns, 'Deployment', 'hello')).toEqual(serving);
   await eventually(async () => expect(await namesOf(ns, 'Pod', 'hello')).toHaveLength(1));
 });
 
@@ -105,6 +114,7 @@ test.concurrent(
       deploy: { envFrom: [{ secretRef: { name: 'settings' } }] },
     });
     await ns.waitForPhase('hello', 'Ready');
+    await untilPageSays((await atRest(ns, 'hello')).status.workflowId, '### Ready');
     const events = (await historyOf(await atRest(ns, 'hello'))).length;
     await ns.patch('Function', 'hello', { metadata: { labels: { team: 'a' } } });
     await ns.patch('Secret', 'settings', { metadata: { labels: { team: 'a' } } });
@@ -117,7 +127,7 @@ test.concurrent(
     await ns.delete('Secret', 'settings');
     await ns.kubectl('delete', 'fn/hello', '--timeout=60s');
     await eventually(async () => {
-      for (const kind of ['Deployment', 'Service', 'ControllerRevision', 'Job', 'Pod'])
+      for (const kind of ['Release', 'Deployment', 'Service', 'ControllerRevision', 'Job', 'Pod'])
         expect(await namesOf(ns, kind, 'hello')).toEqual([]);
       expect(await temporal('workflow', 'describe', '--workflow-id', fn.status.workflowId)).toMatch(/COMPLETED/);
     });

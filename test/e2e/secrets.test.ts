@@ -114,9 +114,14 @@ test.concurrent('no planted secret reaches history, status, Events, logs or imag
   await outcomeOf(ns, 'call', patience.timeout);
   const invocation = await ns.get('Invocation', 'call');
 
+  const releases = await ns.list('Release');
+
   const places = {
-    history: (await Promise.all([broken, refused, serving, invocation].map(historyOf))).join('\n'),
+    history: (await Promise.all([broken, refused, serving, invocation, ...releases].map(historyOf))).join('\n'),
     status: JSON.stringify([broken, serving, refused, invocation].map(({ status }) => status)),
+    // Their specs are copies of the Functions', one of which has a password in a literal variable.
+    releases: JSON.stringify(releases.map(({ metadata, status }) => [metadata, status])),
+    podLogs: JSON.stringify(await ns.list('ControllerRevision', 'funcflow.dev/role=pod-log')),
     events: await eventually(async () => {
       const events = JSON.stringify(await ns.list('Event'));
       expect(events).toContain('function said');
@@ -129,7 +134,7 @@ test.concurrent('no planted secret reaches history, status, Events, logs or imag
   // Each place holds what was printed, so an absent marker was masked and not merely missed.
   for (const place of [places.history, places.status, places.events, places.buildLogs])
     expect(place).toContain('build said *** *** https://user:***@mirror.test/');
-  for (const place of [places.history, places.status, places.events])
+  for (const place of [places.history, places.status, places.events, places.releases, places.podLogs])
     expect(place).toContain('function said *** *** ***');
   expect(places.image).toContain('function said');
   expect(places.operatorLog).not.toBe('');

@@ -1,6 +1,6 @@
 // The CRD here is a stand-in that takes any fields, and the test writes the status that a Gateway's controller would.
-import { pathOf } from '../../activities/clients/kube.ts';
-import { kinds } from '../../crds/kinds.ts';
+import { pathOf } from '../../lib/kube/client.ts';
+import { kinds } from '../../lib/kube/kinds.ts';
 import { api, eventually, expect, test } from '../support/index.ts';
 import { conditionOf, release, saying, untilGone, untilSays } from '../support/serving.ts';
 import { installStandIn, removeStandIn } from '../support/stand-in-crd.ts';

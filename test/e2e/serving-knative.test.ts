@@ -1,6 +1,6 @@
 // These run against a stand-in CRD and controller, not against Knative. docs/serving.md says what ran on the real one.
 import { afterAll, beforeAll } from 'vitest';
-import { kinds } from '../../crds/kinds.ts';
+import { kinds } from '../../lib/kube/kinds.ts';
 import { describe, eventually, expect, test } from '../support/index.ts';
 import { KnativeStandIn } from '../support/knative-stand-in.ts';
 import { startLoad } from '../support/load.ts';

@@ -23,7 +23,7 @@ test.concurrent('ten releases and a rollback under load fail no request', async 
   expect(report.reusedConnections).toBeGreaterThan(0);
   expect(versions).toEqual(expect.arrayContaining([...report.answers.fresh, ...report.answers.keepAlive]));
   expect(status.releases.map(({ number }: any) => number)).toEqual([12, 11, 10, 9, 8, 7, 6, 5, 4, 3]);
-  await eventually(async () => expect(await ns.list('ControllerRevision')).toHaveLength(10));
+  await eventually(async () => expect(await ns.list('Release')).toHaveLength(10));
 });
 
 test.concurrent('a release that is ready but fails its invoke answers no request', async ({ ns }) => {

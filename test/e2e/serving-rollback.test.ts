@@ -34,7 +34,7 @@ test.concurrent('a rollback serves the earlier image and settings until the comm
 
   await annotate(ns, 'rollback', 'first');
   await ns.waitForPhase('hello', 'RolledBack');
-  await untilSays(ns, 'two new');
+  await untilSays(ns, 'one old');
   await release(ns, spec('newer'));
   await untilSays(ns, 'three newer');
 });

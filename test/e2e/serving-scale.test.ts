@@ -1,4 +1,5 @@
 import { api, consistently, eventually, expect, test, type Namespace } from '../support/index.ts';
+import { SHORT_BAKE } from '../support/releases.ts';
 import { conditionOf, onlyDeployment, podNames, release, saying, untilGone, untilSays } from '../support/serving.ts';
 
 function untilReady(ns: Namespace, count: number) {
@@ -71,7 +72,7 @@ test.concurrent("an autoscaler's count is left alone, and the next release start
   expect(widened.status.attempt.number).toBe(1);
   await consistently(async () => expect(await podNames(ns)).toEqual(pods));
 
-  expect((await release(ns, saying('two', { autoscale }))).status.readyReplicas).toBe(2);
+  expect((await release(ns, saying('two', { autoscale }, SHORT_BAKE))).status.readyReplicas).toBe(2);
   const next = await onlyDeployment(ns);
   expect(next.spec.replicas).toBe(2);
   expect((await ns.get('HorizontalPodAutoscaler', 'hello')).spec.scaleTargetRef.name).toBe(next.metadata.name);

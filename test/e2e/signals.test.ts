@@ -1,5 +1,6 @@
 import { afterAll, beforeAll, test } from 'vitest';
 import { call, describe, eventually, expect, Namespace, system, temporal } from '../support/index.ts';
+import { describeWorkflow, untilPageSays, untilWorkflowIs } from '../support/releases.ts';
 import { neverReady, witness } from '../support/witness.ts';
 
 let ns: Namespace;
@@ -33,18 +34,20 @@ beforeAll(async () => {
 afterAll(() => ns.remove());
 
 describe("a Function's workflow", () => {
-  test('has an id that can be guessed, a status query and search attributes', async () => {
+  test('has an id that can be guessed, a page and search attributes', async () => {
     expect(workflowId).toMatch(new RegExp(`^[^/]+/${ns.name}/hello$`));
-    expect(await workflow('query', '--type', 'status')).toContain('"phase":"Ready"');
+    await untilPageSays(workflowId, '### Ready');
     const query = `FuncflowNamespace='${ns.name}' AND FuncflowFunction='hello' AND FuncflowPhase='Ready'`;
     await eventually(async () => expect(await temporal('workflow', 'list', '-q', query)).toContain(workflowId));
   });
 
-  test('ignores junk and senseless signals, each with an Event', async () => {
+  test('ignores junk and senseless signals, each with an Event and a word on its page', async () => {
     const cases: [string[], RegExp][] = [
       [['rebuild', '--input', '{"junk":[1]}'], /rebuild: it takes no payload/],
       [['explode'], /"explode"/],
-      [['pushed', '--input', '42'], /pushed/],
+      [['pin', '--input', '"newest"'], /pin: it needs the number/],
+      [['pin', '--input', '9'], /pin: release 9 is not a good release .* choose one of 1/],
+      [['unpin'], /unpin: no release is pinned/],
       [['retry', '--input', '{not json', '--input-meta', 'encoding=binary/plain'], /retry: it takes no payload/],
       [['rollback', '--input', '{not json', '--input-meta', 'encoding=unheard-of'], /rollback: it takes no/],
       [['cancel'], /cancel: no release is running/],
@@ -55,6 +58,7 @@ describe("a Function's workflow", () => {
       await workflow('signal', '--name', ...args);
       const expected = expect.objectContaining({ type: 'Warning', message: expect.stringMatching(message) });
       await eventually(async () => expect(await events()).toContainEqual(expected), { timeout: 20_000 });
+      await untilPageSays(workflowId, message);
     }
     await expectStillManaged();
     expect((await ns.get('Function', 'hello')).status.attempt.number).toBe(1);
@@ -66,8 +70,13 @@ describe("a Function's workflow", () => {
     ['Reset', ['reset', '--type', 'FirstWorkflowTask', '--reason', 'test']],
   ] as const)('goes on after %s at rest, and restarts nothing', async ([, [verb, ...args]]) => {
     const before = await podNames();
+    const runId = async () => (await untilWorkflowIs(workflowId, 'RUNNING')).workflowExecutionInfo.execution.runId;
+    const earlier = await runId();
     await workflow(verb, ...args);
     await expectStillManaged();
+    await eventually(async () => (await runId()) !== earlier);
+    const { userMetadata } = (await describeWorkflow(workflowId)).executionConfig;
+    expect(atob(userMetadata.summary.data)).toContain(`Function ${ns.name}/hello`);
     expect((await ns.get('Function', 'hello')).status).toMatchObject({ serving: 1, attempt: { number: 1 } });
     expect(await podNames()).toEqual(before);
   });
@@ -80,18 +89,42 @@ describe("a Function's workflow", () => {
     await eventually(async () => (await ns.list('Deployment')).length === 1);
   });
 
+  test('is replaced when a signal with a reserved name breaks it', async () => {
+    const { execution } = (await untilWorkflowIs(workflowId, 'RUNNING')).workflowExecutionInfo;
+    await workflow('signal', '--name', '__temporal_nonsense');
+    await eventually(async () =>
+      expect((await untilWorkflowIs(workflowId, 'RUNNING')).workflowExecutionInfo.execution).not.toEqual(execution),
+    );
+  });
+});
+
+describe("a release's workflow", () => {
+  const own = (number: number, verb: string, ...args: string[]) =>
+    temporal('workflow', verb, '-w', `${workflowId}/release/${number}`, ...args);
+
   test.for([
-    ['Terminate', ['terminate']],
-    ['Reset', ['reset', '--type', 'FirstWorkflowTask', '--reason', 'test']],
-  ] as const)('takes up the release in flight after %s, with no nudge', async ([, [verb, ...args]]) => {
+    ['Terminate', ['terminate'], ['signal', '--name', 'cancel']],
+    ['Reset', ['reset', '--type', 'FirstWorkflowTask', '--reason', 'test'], ['cancel']],
+  ] as const)('is taken up after %s, and ends as Canceled when it is cancelled', async ([, breaking, cancelling]) => {
     const number = await startEndlessRelease();
-    const { sequence } = (await ns.get('Function', 'hello')).status;
-    await workflow(verb, ...args);
-    await eventually(async () => expect(await workflow('describe', '-o', 'json')).toContain('STATUS_RUNNING'));
-    await ns.waitFor('hello', ({ status }) => status.sequence > sequence && status.attempt.number === number);
-    await ns.signal('hello', 'cancel');
+    const id = `${workflowId}/release/${number}`;
+    await own(number, breaking[0], ...breaking.slice(1));
+    await untilWorkflowIs(id, 'RUNNING');
+    await own(number, 'signal', '--name', 'retry');
+    await untilPageSays(id, 'Ignored retry: a release is running');
+
+    await own(number, cancelling[0], ...cancelling.slice(1));
     expect((await ns.waitForPhase('hello', 'Cancelled')).status).toMatchObject({ serving: 1, attempt: { number } });
+    await untilWorkflowIs(id, 'CANCELED');
+    expect(await ns.list('Deployment')).toHaveLength(1);
     expect((await ns.call('hello')).status).toBe(200);
+  });
+
+  test('ends as Canceled when a newer release replaces it', async () => {
+    const number = await startEndlessRelease();
+    await ns.applyFunction('hello', witness());
+    await untilWorkflowIs(`${workflowId}/release/${number}`, 'CANCELED');
+    expect((await ns.get('Release', `hello-${number}`)).status.phase).toBe('Superseded');
   });
 });
 

@@ -1,16 +1,16 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { eventually, services, system } from '../support/index.ts';
-import { killAll, operatorPod, processesOf, withWatchesCut } from '../support/operator.ts';
+import { killAll, operatorPod, processesOf, wipeTemporal, withWatchesCut } from '../support/operator.ts';
 import type { Fleet, Pick } from './fleet.ts';
 
-async function crash(container: 'operator' | 'temporal') {
+export async function crash(container: 'operator' | 'temporal', kill: (processes: number[]) => unknown = killAll) {
   const running = async () => {
     const found = await processesOf(container);
     return found.length > 0 && found;
   };
   const processes = await eventually(running, { timeout: 15_000 }).catch(() => false as const);
   if (!processes) return false;
-  killAll(processes);
+  await kill(processes);
   // The kubelet's pause between restarts doubles each time, and a new pod starts that count again.
   const { metadata, status } = await operatorPod();
   const restarted = [...status.containerStatuses, ...status.initContainerStatuses].some(
@@ -46,6 +46,7 @@ export function faultsFor(fleet: Fleet, pick: Pick): Record<string, () => Promis
   return {
     'kill the operator': () => crash('operator'),
     'kill Temporal': () => crash('temporal'),
+    'wipe Temporal': () => crash('temporal', wipeTemporal),
     'kill the API server': () => services.kill('apiserver'),
     'kill the registry': () => outage('registry'),
     'kill the git server': () => outage('git'),

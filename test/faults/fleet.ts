@@ -1,5 +1,4 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { COMMANDS } from '../../crds/names.ts';
 import { call, eventually, Repo, type Namespace } from '../support/index.ts';
 import { server } from '../support/releases.ts';
 
@@ -17,6 +16,7 @@ export interface Member {
   address?: string;
 }
 
+const SIGNALS = ['retry', 'cancel', 'rollback', 'rebuild'];
 const SLOW_INSTALL = JSON.stringify({ scripts: { postinstall: 'sleep 2' } });
 
 /** Twenty Functions in one repository, their users, and their callers. */
@@ -61,7 +61,7 @@ export class Fleet {
     const mark = ++this.changes;
     if (kind.endsWith('commit')) return this.commit(member, kind === 'commit' ? 'good' : 'bad');
     if (kind === 'signal') {
-      const annotations = { [`funcflow.dev/${this.#pick(COMMANDS)}`]: `${mark}` };
+      const annotations = { [`funcflow.dev/${this.#pick(SIGNALS)}`]: `${mark}` };
       return void (await eventually(() => this.ns.patch('Function', member.name, { metadata: { annotations } })));
     }
     if (kind === 'delete') {
@@ -120,6 +120,7 @@ export class Fleet {
         source: { git: { url: this.#repo.url, path: name, interval: '2s' } },
         deploy: { env: [{ name: 'SUFFIX', value: suffix }] },
         invoke: { expect: { bodyContains: 'good' } },
+        rollout: { bake: '10s' },
         schedules: scheduled ? [{ name: 'yearly', cron: '@yearly' }] : [],
       }),
     );

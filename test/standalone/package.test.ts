@@ -28,7 +28,7 @@ test.each([
   await outside`npm install --no-audit --no-fund --prefer-offline ${await source(cwd)}`;
 
   const installed = readdirSync(join(cwd, 'node_modules/funcflow'), { recursive: true, encoding: 'utf8' });
-  const unneeded = /^(test|docs|examples|workflows|activities|crds)\b|^(src|deploy)\/.*\.ts$/;
+  const unneeded = /^(test|docs|examples|workflows|activities|lib|crds)\b|^(src|deploy)\/.*\.ts$/;
   expect(installed.filter((path) => unneeded.test(path))).toEqual([]);
 
   const funcflow = join(cwd, 'node_modules/.bin/funcflow');

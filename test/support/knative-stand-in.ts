@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { pathOf } from '../../activities/clients/kube.ts';
-import { kinds } from '../../crds/kinds.ts';
+import { pathOf } from '../../lib/kube/client.ts';
+import { kinds } from '../../lib/kube/kinds.ts';
 import { api, ApiError, type KubeObject } from './api.ts';
 import type { Namespace } from './namespace.ts';
 

@@ -1,9 +1,9 @@
 import { spawn } from 'node:child_process';
 import { createGunzip } from 'node:zlib';
 import { execa, execaSync } from 'execa';
-import type { Remote } from '../../activities/clients/git-access.ts';
-import { Git } from '../../activities/clients/git.ts';
-import { gitSource } from '../../activities/clone/git-source.ts';
+import type { Remote } from '../../lib/git/access.ts';
+import { Git } from '../../lib/git/git.ts';
+import { gitSource } from '../../lib/source/git-source.ts';
 import { guardedNetwork, tempFolder } from './mocks.ts';
 
 const MODES = { file: '100644 blob', link: '120000 blob', folder: '040000 tree', submodule: '160000 commit' };

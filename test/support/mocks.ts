@@ -8,9 +8,9 @@ import { isIP, type AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { onTestFinished, vi } from 'vitest';
-import { startGuard } from '../../activities/clients/guard.ts';
-import type { Settings } from '../../activities/settings.ts';
-import { limits } from '../../activities/support/limits.ts';
+import { startGuard } from '../../lib/support/guard.ts';
+import type { Settings } from '../../lib/support/settings.ts';
+import { limits } from '../../lib/support/limits.ts';
 
 export function tempFolder(): string {
   const dir = mkdtempSync(join(tmpdir(), 'funcflow-test-'));
@@ -59,6 +59,7 @@ export function settingsWith(changes: Partial<Settings> = {}): Settings {
   return {
     cluster: 'test',
     taskQueue: 'test',
+    workflowsVersion: 'test',
     temporalNamespace: 'default',
     namespaces: [],
     registry: 'registry.test/functions',

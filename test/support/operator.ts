@@ -1,4 +1,5 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { readdirSync, readFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { eventually } from './eventually.ts';
 import { system } from './index.ts';
 import { call, runInCluster } from './sandbox.ts';
@@ -50,6 +51,17 @@ export async function processesOf(container: 'operator' | 'temporal', pod?: any)
         .filter((pid) => /^\d+$/.test(pid) && cgroupOf(pid).includes(id))
         .map(Number)
     : [];
+}
+
+/** Deletes the embedded Temporal's database and kills it, so that it comes back empty. */
+export async function wipeTemporal(processes: number[]) {
+  const [claim] = await eventually(() => system.list('PersistentVolumeClaim'));
+  const { path } = (await eventually(() => system.get('PersistentVolume', claim.spec.volumeName))).spec.hostPath;
+  process.kill(processes[0], 'SIGSTOP');
+  const files = readdirSync(path);
+  for (const file of files) rmSync(join(path, file));
+  killAll(processes);
+  if (!files.includes('temporal.db')) throw new Error(`Temporal's database was not in ${path}.`);
 }
 
 export function killAll(processes: number[]) {

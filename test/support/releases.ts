@@ -1,3 +1,4 @@
+import { expect } from 'vitest';
 import { consistently, eventually } from './eventually.ts';
 import type { Namespace } from './namespace.ts';
 import { temporal } from './sandbox.ts';
@@ -33,6 +34,7 @@ export function ready(fn: any) {
   return fn.status.conditions.find(({ type }: any) => type === 'Ready');
 }
 
+/** The history of a Function's, a Release's or an Invocation's workflow. */
 export async function historyOf(fn: any): Promise<any[]> {
   return JSON.parse(await temporal('workflow', 'show', '--workflow-id', fn.status.workflowId, '--output', 'json'))
     .events;
@@ -55,4 +57,39 @@ export function atRest(ns: Namespace, name: string) {
     await consistently(unchanged, { timeout: 1000 });
     return before;
   });
+}
+
+/** For a test that waits for replaced pods to go, and is not about the bake. */
+export const SHORT_BAKE = { rollout: { bake: '1s' } };
+
+export async function describeWorkflow(workflowId: string): Promise<any> {
+  return JSON.parse(await temporal('workflow', 'describe', '--workflow-id', workflowId, '--output', 'json'));
+}
+
+/** Waits until a workflow's newest run has the status, such as FAILED. */
+export function untilWorkflowIs(workflowId: string, status: string) {
+  return eventually(async () => {
+    const description = await describeWorkflow(workflowId);
+    expect(description.workflowExecutionInfo.status).toBe(`WORKFLOW_EXECUTION_STATUS_${status}`);
+    return description;
+  });
+}
+
+/** What the Temporal UI shows as a workflow's Current Details, on one line. */
+export async function pageOf(workflowId: string): Promise<string> {
+  const answer = await temporal(
+    'workflow',
+    'query',
+    '-w',
+    workflowId,
+    '--type',
+    '__temporal_workflow_metadata',
+    '-o',
+    'json',
+  );
+  return JSON.parse(answer).queryResult[0].currentDetails.replace(/\s+/g, ' ');
+}
+
+export function untilPageSays(workflowId: string, text: RegExp | string) {
+  return eventually(async () => expect(await pageOf(workflowId)).toMatch(text));
 }

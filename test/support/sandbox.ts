@@ -6,6 +6,7 @@ import { environment, inClusterNetwork } from '../../src/sandbox/environment.ts'
 import { Sandbox } from '../../src/sandbox/instance.ts';
 import { PRIVATE_NPM_URL, PRIVATE_REGISTRY } from '../../src/sandbox/network.ts';
 import type { ServiceName } from '../../src/sandbox/node/services.ts';
+import type { Pick } from '../faults/fleet.ts';
 
 export const sandbox = new Sandbox(process.env.FUNCFLOW_TEST_SANDBOX);
 export const credentials = readCredentials(sandbox);

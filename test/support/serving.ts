@@ -13,6 +13,23 @@ export function saying(text: string, deploy: object = {}, rest: object = {}) {
   return { source: { inline: { 'server.js': serverOf(JSON.stringify(text)) } }, deploy, ...rest };
 }
 
+/** A function that dies for good at a call to /die, or just after it has answered one to /last-words. */
+export function mortal(text: string, rest: object = {}) {
+  const code = `const fs = require('fs');
+    const die = () => (fs.writeFileSync('/state/dead', ''), console.error('Error: out of luck'), process.exit(7));
+    if (fs.existsSync('/state/dead')) die();
+    const server = require('http').createServer(({ url }, response) => {
+      if (url === '/die') die();
+      if (url === '/last-words') server.close();
+      response.end(${JSON.stringify(text)}, () => url === '/last-words' && die());
+    }).listen(process.env.PORT);`;
+  return {
+    source: { inline: { 'server.js': code } },
+    deploy: { volumes: [{ mountPath: '/state', emptyDir: {} }] },
+    ...rest,
+  };
+}
+
 /** Applies the Function `hello`, and waits for a phase. */
 export async function release(ns: Namespace, spec: object, phase = 'Ready'): Promise<KubeObject> {
   await ns.applyFunction('hello', spec);

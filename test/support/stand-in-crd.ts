@@ -1,4 +1,4 @@
-import type { Kind } from '../../crds/kinds.ts';
+import type { Kind } from '../../lib/kube/kinds.ts';
 import { eventually } from './eventually.ts';
 import { Namespace } from './namespace.ts';
 import { conditionOf, untilGone } from './serving.ts';

@@ -1,7 +1,7 @@
 import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { stringify } from 'yaml';
-import { readFuncYaml } from '../../activities/clone/func-yaml.ts';
+import { readFuncYaml } from '../../lib/source/func-yaml.ts';
 import { deploy } from '../../crds/deploy.ts';
 
 const read = (text: string) => readFuncYaml(Buffer.from(text));

@@ -1,11 +1,11 @@
 /** A stand-in API server, because a real one cannot be told to go silent on one watch. test/faults restarts the real one. */
 import { PassThrough } from 'node:stream';
 import { expect, onTestFinished, test } from 'vitest';
-import { KubeError } from '../../activities/clients/kube.ts';
-import { Store } from '../../activities/clients/store.ts';
-import { kinds } from '../../crds/kinds.ts';
+import { KubeError } from '../../lib/kube/client.ts';
+import { Store } from '../../lib/kube/store.ts';
+import { kinds } from '../../lib/kube/kinds.ts';
 import { Informer } from '../../src/watcher/informer.ts';
-import { KeyedQueue } from '../../src/watcher/keyed-queue.ts';
+import { KeyedQueue } from '../../lib/support/keyed-queue.ts';
 import { eventually } from '../support/eventually.ts';
 
 const object = (name: string, version: number) =>

@@ -8,7 +8,7 @@ import { Context } from '@temporalio/activity';
 import { Worker } from '@temporalio/worker';
 import { expect, test } from 'vitest';
 import { eventually } from '../support/eventually.ts';
-import { failure, ScriptedFunction, startWorker, useTemporal, workflowBundle } from './stage.ts';
+import { ScriptedRelease, startScriptedFunction, startWorker, useTemporal, workflowBundle } from './stage.ts';
 
 useTemporal();
 
@@ -31,29 +31,25 @@ function invocation(call: () => Promise<object>) {
 }
 
 const scenarios: Record<string, () => Promise<{ fetchHistory(): Promise<any> }>> = {
-  async 'function-idle'() {
-    const fn = await ScriptedFunction.start((fn) => (fn.spec.schedules = ['nightly']));
-    await fn.reaches('Ready');
-    fn.script.invoke = () => Promise.reject(failure('it broke', true));
-    await fn.edit();
-    await fn.reaches('Failed');
-    fn.script.invoke = undefined;
-    await fn.signal('retry');
-    await fn.reaches('Ready');
-    await fn.signal('rollback');
-    await fn.reaches('RolledBack');
+  async 'function-overview'() {
+    const fn = await startScriptedFunction();
+    for (const name of ['changed', 'rollback', 'unknown']) await fn.handle.signal(name);
+    await eventually(() => fn.submitted.length === 2);
     return fn.handle;
   },
-  async 'function-mid-release'() {
-    const fn = await ScriptedFunction.start((fn) => (fn.script.build = fn.hang));
-    await eventually(() => fn.calls.includes('build'));
-    await fn.signal('cancel');
-    await fn.reaches('Cancelled');
-    fn.script.build = () => ((fn.script.build = undefined), Promise.reject(failure('no route', false)));
-    fn.script.deploy = fn.hang;
-    await fn.signal('retry');
-    await eventually(() => fn.calls.includes('deploy'));
-    return fn.handle;
+  async 'release-baking'() {
+    const release = await ScriptedRelease.start((one) => (one.bakeMilliseconds = 3_600_000));
+    await eventually(async () =>
+      (await release.handle.fetchHistory()).events!.some((event) => event.timerStartedEventAttributes),
+    );
+    return release.handle;
+  },
+  async 'release-cancelled'() {
+    const release = await ScriptedRelease.start((one) => (one.script.deploy = one.hang));
+    await eventually(() => release.calls.includes('deploy'));
+    await release.handle.signal('cancel');
+    await release.ending();
+    return release.handle;
   },
   async 'invocation-mid-call'() {
     let calls = 0;

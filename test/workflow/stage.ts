@@ -1,20 +1,19 @@
 /**
  * Runs the workflows on a real Temporal server. The activities are stand-ins, scripted by each test, over a
- * status that is kept in memory. test/e2e runs the real ones.
+ * Release that is kept in memory. test/e2e runs the real ones.
  */
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Context } from '@temporalio/activity';
-import { ApplicationFailure } from '@temporalio/common';
 import { TestWorkflowEnvironment } from '@temporalio/testing';
 import { DefaultLogger, Runtime, Worker } from '@temporalio/worker';
 import { execaSync } from 'execa';
 import { afterAll, beforeAll, onTestFinished } from 'vitest';
-import { stale } from '../../activities/support/faults.ts';
+import { terminal, transient } from '../../lib/support/errors.ts';
 import { packagePath } from '../../src/sandbox/instance.ts';
-import { eventually } from '../support/eventually.ts';
 
-export const STEPS = ['clone', 'build', 'push', 'deploy', 'invoke', 'promote'];
+export const ALL_STEPS = ['clone', 'build', 'push', 'deploy', 'invoke', 'promote', 'bake', 'retire'];
+const FUNCTION = { namespace: 'team', name: 'hello' };
 export const workflowBundle = { codePath: packagePath('dist/workflows.js') };
 
 let environment: TestWorkflowEnvironment;
@@ -33,10 +32,6 @@ export function useTemporal() {
   afterAll(() => environment.teardown());
 }
 
-export function failure(message: string, nonRetryable: boolean) {
-  return Object.assign(ApplicationFailure.create({ message, type: 'Scripted', nonRetryable }), { stack: '' });
-}
-
 export async function startWorker(activities: object) {
   const taskQueue = randomUUID();
   const worker = await Worker.create({
@@ -51,89 +46,94 @@ export async function startWorker(activities: object) {
   return { taskQueue, client: environment.client };
 }
 
-export class ScriptedFunction {
-  status: any = { observedGeneration: -1, sequence: 0 };
-  spec = { version: 1, prebuilt: false, deleting: false, schedules: [] as string[] };
+export class ScriptedRelease {
+  progress: any = { version: 0, steps: ALL_STEPS, step: 'clone', finished: false, summary: 'A release', page: '' };
+  bakeMilliseconds = 0;
   /** The steps and undos that ran, in order. */
   calls: string[] = [];
-  notices: any[] = [];
+  undoError?: string;
   /** What a step or undo does in place of succeeding. */
   script: Record<string, (() => unknown) | undefined> = {};
-  readonly id = randomUUID();
+  readonly #id = randomUUID();
   #temporal!: Awaited<ReturnType<typeof startWorker>>;
 
-  static async start(setUp: (fn: ScriptedFunction) => void = () => {}) {
-    const fn = new ScriptedFunction();
-    setUp(fn);
-    fn.#temporal = await startWorker(fn.#activities());
-    await fn.signal('changed');
-    return fn;
+  static async start(setUp: (release: ScriptedRelease) => void = () => {}) {
+    const release = new ScriptedRelease();
+    setUp(release);
+    release.#temporal = await startWorker(release.#activities());
+    await release.run();
+    return release;
   }
 
   get handle() {
-    return this.#temporal.client.workflow.getHandle(this.id);
+    return this.#temporal.client.workflow.getHandle(this.#id);
   }
 
-  async signal(signal: string, ...signalArgs: unknown[]) {
+  async run() {
     const { client, taskQueue } = this.#temporal;
-    const args = [{ namespace: 'team', name: 'hello' }];
-    await client.workflow.signalWithStart('functionWorkflow', {
-      workflowId: this.id,
-      taskQueue,
-      args,
-      signal,
-      signalArgs,
-    });
+    const subject = { namespace: 'team', name: 'hello-2', uid: 'uid', fn: FUNCTION, number: 2 };
+    await client.workflow.start('releaseWorkflow', { workflowId: this.#id, taskQueue, args: [subject, this.progress] });
   }
 
-  edit() {
-    this.spec.version++;
-    return this.signal('changed');
+  async ending() {
+    await this.handle.result().catch(() => undefined);
+    return (await this.handle.describe()).status.name;
   }
 
-  async reaches(phase: string) {
-    const reached = () => this.status.phase === phase && this.status.observedGeneration === this.spec.version;
-    await eventually(reached, { interval: 5, timeout: 30_000 });
+  change(fields: object) {
+    return (this.progress = { ...this.progress, ...fields, version: this.progress.version + 1 });
   }
 
-  /** Like the real steps, this one stops once the status says that its release has an outcome. */
+  /** Like the real steps, this one stops once its Release has an outcome. */
   hang = async () => {
-    while (!this.status.attempt.outcome) await sleep(5, undefined, { signal: Context.current().cancellationSignal });
-    throw failure('stopped', false);
+    const { cancellationSignal: signal, info } = Context.current();
+    while (!this.progress.outcome && (await this.handle.describe()).runId === info.workflowExecution?.runId)
+      await sleep(20, undefined, { signal });
+    throw transient('Stopped', 'stopped');
   };
 
-  #seen() {
-    const { version, prebuilt, deleting, schedules } = this.spec;
-    const numbers = [this.status.attempt, ...(this.status.releases ?? [])].flatMap((release) => release?.number ?? []);
-    return {
-      ...{ uid: 'uid', generation: version, deleting, prebuilt, suspended: false, deploys: true, verifies: !prebuilt },
-      keys: { source: `${version}`, release: `${version}`, spec: `${version}` },
-      schedules: { key: schedules.join(), names: schedules },
-      ...{ annotations: {}, named: {}, used: {}, records: numbers, drifted: false },
-      health: Object.fromEntries(numbers.map((number) => [number, { wanted: 1, replicas: 1, readyReplicas: 1 }])),
-    };
-  }
+  fail = () => {
+    this.change({ outcome: 'Failed' });
+    throw terminal('Broken', 'it broke');
+  };
 
   #activities() {
-    const scripted = [...STEPS, 'removeBuild', 'withdraw', 'finalize'].map((name) => [
+    const scripted = [...ALL_STEPS, 'removeBuild', 'withdraw'].map((name) => [
       name,
       async () => {
+        const isStep = ALL_STEPS.includes(name);
+        if (isStep && this.progress.outcome) return this.progress;
         this.calls.push(name);
         await this.script[name]?.();
-        return STEPS.includes(name) ? { tree: 'tree', image: `image-${this.spec.version}` } : undefined;
+        if (!isStep) return undefined;
+        if (name === 'promote') this.change({ bakeUntil: new Date(Date.now() + this.bakeMilliseconds).toISOString() });
+        const step = ALL_STEPS[ALL_STEPS.indexOf(name) + 1];
+        return this.change(step ? { step } : { step, outcome: 'Succeeded', finished: true });
       },
     ]);
     return {
       ...Object.fromEntries(scripted),
-      load: async () => ({ status: this.status, seen: this.#seen() }),
-      observe: async () => this.#seen(),
-      syncSchedules: async () => ({ names: this.spec.schedules }),
-      writeStatus: async ({ sequence }: any, status: any, _seen: any, notices: any[]) => {
-        if (sequence !== this.status.sequence) throw stale();
-        this.notices.push(...notices);
-        this.status = { ...status, sequence: sequence + 1 };
-        return sequence + 1;
-      },
+      readRelease: async () => this.progress,
+      finishRelease: async (_: unknown, undoError?: string) => (
+        (this.undoError = undoError),
+        this.change({ finished: true })
+      ),
+      requestCancellation: async () => void (await this.handle.cancel()),
+      submitSignal: async (_: unknown, { name }: any) =>
+        void this.change(name === 'cancel' ? { outcome: 'Cancelled' } : { retryRequestedAt: new Date().toISOString() }),
     };
   }
+}
+
+/** A Function's own workflow, and what it has passed on. */
+export async function startScriptedFunction() {
+  const seen = { submitted: [] as any[], handOvers: 0 };
+  const overview = () => ({ phase: 'Ready', page: '', version: `${seen.submitted.length}` });
+  const { client, taskQueue } = await startWorker({
+    submitSignal: async (_: unknown, signal: object) => void seen.submitted.push(signal),
+    describeFunction: async () => overview(),
+    handOver: async () => void seen.handOvers++,
+  });
+  await client.workflow.start('functionOverview', { workflowId: taskQueue, taskQueue, args: [FUNCTION, overview()] });
+  return Object.assign(seen, { client, handle: client.workflow.getHandle(taskQueue) });
 }

@@ -8,7 +8,7 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-view: 'true'
 rules:
   - apiGroups: [funcflow.dev]
-    resources: [functions, functions/status, functions/scale, invocations, invocations/status]
+    resources: [functions, functions/status, functions/scale, releases, invocations, invocations/status]
     verbs: [get, list, watch]
 ---
 # Kubernetes folds view into edit, and edit into admin.

@@ -36,6 +36,11 @@ spec:
         kind: Function
         displayName: Function
         description: A function that Funcflow builds, verifies and serves.
+      - name: releases.funcflow.dev
+        version: v1alpha1
+        kind: Release
+        displayName: Release
+        description: One release of a Function. Only the operator writes it.
       - name: invocations.funcflow.dev
         version: v1alpha1
         kind: Invocation
@@ -56,6 +61,17 @@ spec:
                 - list
                 - watch
                 - patch
+            - apiGroups:
+                - funcflow.dev
+              resources:
+                - releases
+              verbs:
+                - get
+                - list
+                - watch
+                - create
+                - patch
+                - delete
             - apiGroups:
                 - funcflow.dev
               resources:

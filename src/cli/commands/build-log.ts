@@ -1,13 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { tolerate } from '../../../activities/clients/kube.ts';
 import type { FunctionResource } from '../../../crds/function.ts';
-import { kinds, type KubeObject } from '../../../crds/kinds.ts';
-import { buildJobName, buildLogName, labels, selectorText } from '../../../crds/names.ts';
+import { tolerate } from '../../../lib/kube/client.ts';
+import { kinds } from '../../../lib/kube/kinds.ts';
+import { buildJobName } from '../../../lib/kube/names.ts';
 import { getFunction, type Cluster } from '../cluster.ts';
-import { printLog, started, type Pod } from '../pod-log.ts';
+import { printLog, selectRole, started, storedLog, type Pod } from '../pod-log.ts';
 import { isSettled } from '../progress.ts';
-
-type StoredLog = KubeObject & { revision: number; data: { log: string } };
 
 const POLL_INTERVAL = 300;
 
@@ -24,9 +22,7 @@ export async function buildLog(
     if (!follow || release !== undefined || isSettled(fn)) break;
     await sleep(POLL_INTERVAL);
   }
-  const stored = (await cluster.kube.list<StoredLog>(kinds.controllerRevision, cluster.namespace, select(name, 'log')))
-    .filter(({ metadata, revision }) => metadata.name === buildLogName(start.metadata, release ?? revision))
-    .sort((a, b) => b.revision - a.revision)[0];
+  const stored = await storedLog(cluster, start, 'log', release);
   if (!stored) {
     const subject = release === undefined ? name : `release ${release} of ${name}`;
     throw new Error(`${subject} has no build log; only a release that runs a build Job has one`);
@@ -35,14 +31,10 @@ export async function buildLog(
   console.log(stored.data.log.trimEnd());
 }
 
-function select(name: string, role: string): Record<string, string> {
-  return { labelSelector: selectorText({ [labels.function]: name, [labels.role]: role }) };
-}
-
 async function buildPod({ kube, namespace }: Cluster, { metadata, status }: FunctionResource, release?: number) {
   if (!status.attempt || status.attempt.finishedAt) return undefined;
   const job = buildJobName(metadata, release ?? status.attempt.number);
-  return (await kube.list<Pod>(kinds.pod, namespace, select(metadata.name, 'build')))
+  return (await kube.list<Pod>(kinds.pod, namespace, selectRole(metadata.name, 'build')))
     .filter((pod) => pod.metadata.ownerReferences?.some((owner) => owner.name === job))
     .sort((a, b) => b.metadata.creationTimestamp.localeCompare(a.metadata.creationTimestamp))[0];
 }

@@ -1,5 +1,5 @@
 import type { FunctionResource } from '../../../crds/function.ts';
-import { API_VERSION, kinds } from '../../../crds/kinds.ts';
+import { API_VERSION, kinds } from '../../../lib/kube/kinds.ts';
 import { CLI_MANAGER, connect } from '../cluster.ts';
 import type { ClusterOptions, OutputOptions, Pair, WaitOptions } from '../options.ts';
 import { printData } from '../output.ts';

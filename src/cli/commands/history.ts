@@ -1,6 +1,7 @@
+import { firstLine } from '../../../lib/support/text.ts';
 import { connect, getFunction } from '../cluster.ts';
 import type { ClusterOptions, OutputOptions } from '../options.ts';
-import { age, elapsed, firstLine, paint, printData, table } from '../output.ts';
+import { age, elapsed, paint, printData, table } from '../output.ts';
 
 export async function history(name: string, options: ClusterOptions & OutputOptions): Promise<void> {
   const { attempt, releases = [], serving } = (await getFunction(connect(options), name)).status;
@@ -9,7 +10,7 @@ export async function history(name: string, options: ClusterOptions & OutputOpti
   if (all.length === 0) return console.error(`${name} has no releases yet.`);
   const rows = all.map((release) => [
     `${release.number}${release.number === serving ? ' (serving)' : ''}`,
-    paint(release.outcome ?? 'Running'),
+    paint(release.bakeUntil ? 'Baking' : (release.outcome ?? 'Running')),
     release.trigger,
     release.commit?.slice(0, 7) ?? '',
     release.image?.split('@sha256:')[1]?.slice(0, 12) ?? '',

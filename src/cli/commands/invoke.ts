@@ -1,11 +1,12 @@
 import { isUtf8 } from 'node:buffer';
 import type { InvocationResource } from '../../../crds/invocation.ts';
-import { kinds } from '../../../crds/kinds.ts';
 import type { Answer } from '../../../crds/request.ts';
+import { kinds } from '../../../lib/kube/kinds.ts';
+import { firstLine } from '../../../lib/support/text.ts';
 import { changes, connect, getFunction, type Cluster } from '../cluster.ts';
 import { inputName, readInput } from '../input.ts';
 import type { ClusterOptions, OutputOptions, Pair } from '../options.ts';
-import { firstLine, printData } from '../output.ts';
+import { printData } from '../output.ts';
 
 interface InvokeOptions extends ClusterOptions, OutputOptions {
   data?: string;

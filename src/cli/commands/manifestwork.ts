@@ -1,8 +1,9 @@
 import { parseAllDocuments } from 'yaml';
+import { firstLine } from '../../../lib/support/text.ts';
 import { inputName, readInput } from '../input.ts';
-import { wrap, type WorkOptions, type Workload } from '../manifest-work.ts';
+import { wrap, type Workload, type WorkOptions } from '../manifest-work.ts';
 import type { OutputOptions } from '../options.ts';
-import { firstLine, printData } from '../output.ts';
+import { printData } from '../output.ts';
 
 export async function manifestWork(options: WorkOptions & OutputOptions & { file: string[] }): Promise<void> {
   const manifests: Workload[] = [];

@@ -1,8 +1,9 @@
 import { randomUUID } from 'node:crypto';
-import { pathOf, tolerate } from '../../../activities/clients/kube.ts';
-import { kinds, type KubeObject } from '../../../crds/kinds.ts';
 import type { FunctionResource } from '../../../crds/function.ts';
-import { commandAnnotation, type Command } from '../../../crds/names.ts';
+import type { KubeObject } from '../../../crds/metadata.ts';
+import { pathOf, tolerate } from '../../../lib/kube/client.ts';
+import { kinds } from '../../../lib/kube/kinds.ts';
+import { commandAnnotation, type CommandName } from '../../../lib/release/situation.ts';
 import { changes, CLI_MANAGER, connect, getFunction, type Cluster } from '../cluster.ts';
 import type { ClusterOptions, OutputOptions, WaitOptions } from '../options.ts';
 import { printData } from '../output.ts';
@@ -13,41 +14,51 @@ type Refusal = KubeObject & { message: string };
 /** How long a running operator may take to answer a signal. */
 const ANSWER_TIMEOUT = 60_000;
 
-const SUCCEEDED: Record<Command, (fn: FunctionResource) => boolean> = {
+const SUCCEEDED: Record<CommandName, (fn: FunctionResource) => boolean> = {
   retry: (fn) => holds(fn, 'Ready') || fn.status.phase === 'RolledBack',
   rebuild: (fn) => holds(fn, 'Ready'),
   cancel: (fn) => fn.status.attempt?.outcome === 'Cancelled',
   rollback: (fn) => fn.status.phase === 'RolledBack',
+  pin: (fn) => fn.status.phase === 'RolledBack',
+  unpin: (fn) => holds(fn, 'Ready'),
 };
 
 /** Sends a signal by its annotation, so that the user needs no way to reach Temporal. */
 export async function send(
-  signal: Command,
+  command: CommandName,
   name: string,
-  options: ClusterOptions & OutputOptions & WaitOptions,
+  options: ClusterOptions & OutputOptions & WaitOptions & { to?: number },
 ): Promise<void> {
+  const signal = options.to === undefined ? command : 'pin';
   const cluster = connect(options);
   const started = Date.now();
   const before = await getFunction(cluster, name);
   const known = new Set((await refusals(cluster, before)).map(({ metadata }) => metadata.resourceVersion));
-  const fn = await annotate(cluster, before, signal, options.timeout ?? ANSWER_TIMEOUT);
+  const fn = await annotate(cluster, before, signal, options);
   const refusal = (await refusals(cluster, fn)).find(
     ({ metadata, message }) => !known.has(metadata.resourceVersion) && message.includes(signal),
   );
   if (refusal) throw new Error(refusal.message);
-  if (!options.wait) return options.output ? printData(fn, options.output) : console.log(`${name}: ${signal} accepted`);
+  if (!options.wait)
+    return options.output ? printData(fn, options.output) : console.log(`${name}: ${command} accepted`);
   const settled = await follow(cluster, fn, options.timeout && Math.max(1, started + options.timeout - Date.now()));
   await conclude(settled, SUCCEEDED[signal](settled), options);
 }
 
 /** Returns the Function once its status accounts for the signal. */
-async function annotate({ kube }: Cluster, target: FunctionResource, signal: Command, timeout: number) {
+async function annotate(
+  { kube }: Cluster,
+  target: FunctionResource,
+  signal: CommandName,
+  { to, timeout = ANSWER_TIMEOUT }: { to?: number; timeout?: number },
+) {
+  const unique = `${new Date().toISOString()}-${randomUUID().slice(0, 8)}`;
   const annotation = commandAnnotation(signal);
   let fn = await kube.call<FunctionResource>(pathOf(kinds.function, target.metadata), {
     method: 'PATCH',
     query: { fieldManager: CLI_MANAGER },
     headers: { 'content-type': 'application/merge-patch+json' },
-    body: { metadata: { annotations: { [annotation]: `${new Date().toISOString()}-${randomUUID().slice(0, 8)}` } } },
+    body: { metadata: { annotations: { [annotation]: to === undefined ? unique : `${to}/${unique}` } } },
   });
   for await (fn of changes(kube, kinds.function, fn, timeout)) {
     // Someone else's newer value stands in for ours.

@@ -1,9 +1,11 @@
 import type { FunctionResource } from '../../../crds/function.ts';
-import { kinds } from '../../../crds/kinds.ts';
-import type { Release } from '../../../crds/status.ts';
+import type { ReleaseSummary } from '../../../crds/status.ts';
+import { kinds } from '../../../lib/kube/kinds.ts';
+import { findCondition } from '../../../lib/kube/objects.ts';
+import { firstLine } from '../../../lib/support/text.ts';
 import { connect, getFunction, type Cluster } from '../cluster.ts';
 import type { ClusterOptions, OutputOptions } from '../options.ts';
-import { age, asList, elapsed, firstLine, paint, printData, table } from '../output.ts';
+import { age, asList, elapsed, paint, printData, table } from '../output.ts';
 
 export async function status(name: string | undefined, options: ClusterOptions & OutputOptions): Promise<void> {
   const cluster = connect(options);
@@ -31,22 +33,31 @@ async function list({ kube, namespace }: Cluster, { output }: OutputOptions): Pr
 
 function facts({ metadata, spec, status }: FunctionResource): string[][] {
   const isSeen = status.observedGeneration === metadata.generation;
+  const following = findCondition({ status }, 'Following');
   const pods = `${status.readyReplicas ?? 0} of ${status.replicas ?? 0} pods ready`;
   return Object.entries({
     Function: `${metadata.namespace}/${metadata.name}`,
     Phase: paint(status.phase ?? 'Pending'),
     Message: isSeen ? firstLine(status.message) : 'The operator has not seen the newest spec yet',
     Serving: status.serving && spec.deploy.enabled ? `release ${status.serving}, ${pods}` : undefined,
+    Standby: status.standby && `release ${status.standby}, until ${status.attempt?.bakeUntil ?? 'the bake ends'}`,
+    Pinned: status.pinned && `release ${status.pinned}; funcflow unpin ${metadata.name} ends that`,
+    Crashes:
+      status.lastCrash &&
+      `${status.restarts ?? 0}, the last at ${status.lastCrash.at}: ${firstLine(status.lastCrash.message)}`,
+    Polling: following?.status === 'False' ? firstLine(following.message) : undefined,
     URL: status.url,
     Route: status.externalUrl,
     Commit: status.commit,
     Image: status.image,
-    Schedules: status.schedules?.join(', '),
+    Schedules: status.schedules
+      ?.map((name) => (status.pausedSchedules?.includes(name) ? `${name} (paused)` : name))
+      .join(', '),
     Workflow: status.workflowId,
   }).flatMap(([label, value]) => (value ? [[`${label}:`, value]] : []));
 }
 
-function describeRelease(release: Release): string {
+function describeRelease(release: ReleaseSummary): string {
   const { number, trigger, startedAt, finishedAt, stages, stage, outcome, attempts = 1, message } = release;
   const total = Date.parse(finishedAt ?? new Date().toISOString()) - Date.parse(startedAt);
   const rows = stages.map(({ name, milliseconds }) => [`  ${name}`, paint('done'), elapsed(milliseconds)]);

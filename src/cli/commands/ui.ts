@@ -1,8 +1,8 @@
 import { once } from 'node:events';
 import { createServer, type AddressInfo, type Server, type Socket } from 'node:net';
 import { PortForward } from '@kubernetes/client-node/dist/portforward.js';
-import { KubeError, type Kube } from '../../../activities/clients/kube.ts';
-import { kinds } from '../../../crds/kinds.ts';
+import { KubeError, type Kube } from '../../../lib/kube/client.ts';
+import { kinds } from '../../../lib/kube/kinds.ts';
 import { connect, getFunction } from '../cluster.ts';
 import { explain } from '../errors.ts';
 import type { ClusterOptions } from '../options.ts';

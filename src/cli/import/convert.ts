@@ -1,5 +1,5 @@
-import { readYamlDocuments } from '../../../activities/clone/yaml-documents.ts';
-import { Field } from '../../../activities/clone/yaml-field.ts';
+import { readYamlDocuments } from '../../../lib/source/yaml-documents.ts';
+import { Field } from '../../../lib/source/yaml-field.ts';
 import type { Imported, ImportOptions, Input } from './imported.ts';
 import { fromFuncYaml } from './knative.ts';
 import { fromResources, fromStack } from './openfaas-files.ts';

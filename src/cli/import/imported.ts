@@ -1,6 +1,6 @@
 import type { z } from 'zod';
 import type { functionSchema } from '../../../crds/function.ts';
-import { API_VERSION } from '../../../crds/kinds.ts';
+import { API_VERSION } from '../../../lib/kube/kinds.ts';
 
 export interface ImportOptions {
   namespace?: string;

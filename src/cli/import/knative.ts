@@ -1,6 +1,6 @@
-import { readFuncYaml, type FuncYaml } from '../../../activities/clone/func-yaml.ts';
-import { compact } from '../../../activities/clone/yaml-field.ts';
 import { runtimeName } from '../../../crds/source.ts';
+import { readFuncYaml, type FuncYaml } from '../../../lib/source/func-yaml.ts';
+import { compact } from '../../../lib/source/yaml-field.ts';
 import { functionManifest, type Imported, type ImportOptions, type Input, type Spec } from './imported.ts';
 
 export function fromFuncYaml({ name: file, bytes }: Input, options: ImportOptions): Imported {

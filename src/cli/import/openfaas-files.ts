@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { readYamlDocuments } from '../../../activities/clone/yaml-documents.ts';
-import { Field } from '../../../activities/clone/yaml-field.ts';
+import { readYamlDocuments } from '../../../lib/source/yaml-documents.ts';
+import { Field } from '../../../lib/source/yaml-field.ts';
 import { functionManifest, type Imported, type ImportOptions, type Input } from './imported.ts';
 import { openFaasSpec } from './openfaas.ts';
 

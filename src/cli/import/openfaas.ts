@@ -1,5 +1,5 @@
-import { readQuantities, readScaleBounds } from '../../../activities/clone/func-yaml-pod.ts';
-import { compact, type Field } from '../../../activities/clone/yaml-field.ts';
+import { readQuantities, readScaleBounds } from '../../../lib/source/func-yaml-pod.ts';
+import { compact, type Field } from '../../../lib/source/yaml-field.ts';
 import type { Spec } from './imported.ts';
 
 const SECRETS_FOLDER = '/var/openfaas/secrets';

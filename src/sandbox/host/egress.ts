@@ -4,7 +4,7 @@ import ipaddr from 'ipaddr.js';
 import { LRUCache } from 'lru-cache';
 import { RequestError, Server } from 'proxy-chain';
 import { getProxyForUrl } from 'proxy-from-env';
-import { pinnedLookup } from '../../../activities/clients/guard.ts';
+import { pinnedLookup } from '../../../lib/support/guard.ts';
 import { POD_CIDR, SERVICE_CIDR } from '../network.ts';
 import { openSocket, relay } from '../relay.ts';
 

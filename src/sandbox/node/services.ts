@@ -1,7 +1,7 @@
 import { daemonCommand, type Sandbox } from '../instance.ts';
 import { NODE_IP, POD_CIDR, PORTS, SERVICE_CIDR } from '../network.ts';
-import { debianPath, run } from '../tools.ts';
 import { openSocket } from '../relay.ts';
+import { debianPath, run } from '../tools.ts';
 
 export type ServiceName =
   | 'etcd'

@@ -1,3 +1,4 @@
+import { SHORT_BAKE } from '../../support/releases.ts';
 import { podSpecOf, rollOut } from '../bare.ts';
 import { failureGuard, nextRelease, released, sendCommand } from '../funcflow.ts';
 import { repeat, timed, type Group } from '../group.ts';
@@ -19,7 +20,8 @@ async function funcflowRound(space: Workspace, name: string, phase: number) {
   const [old, next] = [await prebuild(space), await prebuild(space)];
   const time = (version: string, change: () => Promise<unknown>) =>
     space.settle(phase).then(() => timeFunction(space, name, version, change));
-  const apply = ({ image, version }: Prebuilt) => time(version, () => space.ns.applyFunction(name, { image }));
+  const apply = ({ image, version }: Prebuilt) =>
+    time(version, () => space.ns.applyFunction(name, { image, ...SHORT_BAKE }));
   return [await apply(old), await apply(next), await time(old.version, () => sendCommand(space, name, 'rollback'))];
 }
 

@@ -1,8 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { labels } from '../../../crds/names.ts';
-import { failureGuard, released, sendCommand } from '../funcflow.ts';
+import { request } from 'undici';
+import { labels } from '../../../lib/kube/names.ts';
+import { mortal } from '../../support/serving.ts';
+import { failureGuard, nextRelease, released, sendCommand } from '../funcflow.ts';
 import { repeat, timed, type Group } from '../group.ts';
 import { prebuild } from '../images.ts';
+import { serving } from '../observe.ts';
 import type { Workspace } from '../workspace.ts';
 
 const ENDLESS_BUILD = { 'package.json': JSON.stringify({ scripts: { build: 'sleep 600', start: 'true' } }) };
@@ -36,12 +39,35 @@ async function editDeployment(space: Workspace): Promise<void> {
   }, TIMEOUT);
 }
 
+/** From the call that kills a new release for good to the first answer of the one that it replaced. */
+async function dieWhileBaking(space: Workspace, phase: number): Promise<number> {
+  const number = nextRelease(space, 'mortal');
+  await space.settle();
+  await space.ns.applyFunction('mortal', mortal(`bad-${number}`));
+  await released(space, 'mortal', number);
+  await serving(space, 'mortal', `bad-${number}`);
+  await sleep(2000 + phase * 1000);
+  const { clusterIP } = space.get('Service', 'mortal')!.spec;
+  return timed(() => request(`http://${clusterIP}/die`).catch(() => serving(space, 'mortal', 'good')));
+}
+
 export const reactions: Group = async ({ space, runs, report }) => {
   report({
     work: "`cancel`: to the build Job's deletion",
     samples: await repeat(runs(5), (run) => cancelBuild(space, `endless-${run}`)),
     target: { kind: 'under', value: 2000 },
   });
+
+  await space.ns.applyFunction('mortal', mortal('good'));
+  await released(space, 'mortal', 1);
+  report({
+    work: 'A release that dies in its bake: to the previous one answering',
+    samples: await repeat(runs(5), (run) => dieWhileBaking(space, run / runs(5))),
+    target: { kind: 'under', value: 3000 },
+  });
+  await space.ns.delete('Function', 'mortal');
+  await space.until(() => space.all('Deployment').length === 0);
+  await space.settle();
 
   await space.ns.applyFunction('drifting', { image: (await prebuild(space)).image, deploy: { replicas: 0 } });
   await released(space, 'drifting', 1);

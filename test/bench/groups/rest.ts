@@ -10,7 +10,7 @@ import { system } from '../funcflow.ts';
 import type { Context } from '../group.ts';
 import type { Workspace } from '../workspace.ts';
 
-const WRITTEN_KINDS = ['Function', 'Deployment', 'Service', 'ControllerRevision'];
+const WRITTEN_KINDS = ['Function', 'Release', 'Deployment', 'Service', 'ControllerRevision'];
 /** Time for the last writes of a release to land, and for a new operator to look at every Function. */
 const [SETTLE_SECONDS, AFTER_RESTART_SECONDS] = [10, 30];
 

@@ -1,14 +1,15 @@
 /** `npm test` runs one round of the faults on one seed. `npm run faults` sets FAULT_SEEDS and FAULT_COUNT higher. */
 import { setTimeout as sleep } from 'node:timers/promises';
-import { faultsFor } from '../../faults/faults.ts';
+import * as fc from 'fast-check';
+import { crash, faultsFor } from '../../faults/faults.ts';
 import { Fleet, type Pick } from '../../faults/fleet.ts';
+import { Holder } from '../../faults/holders.ts';
 import { expectConverged } from '../../faults/verdict.ts';
 import { eventually, expect, test } from '../../support/index.ts';
-import { operatorIsReady } from '../../support/operator.ts';
-import * as fc from 'fast-check';
+import { operatorIsReady, wipeTemporal } from '../../support/operator.ts';
 
 const seeds = (process.env.FAULT_SEEDS ?? '1').split(',').map(Number);
-const count = Number(process.env.FAULT_COUNT ?? 7);
+const count = Number(process.env.FAULT_COUNT ?? 8);
 
 async function picker(seed: number): Promise<Pick> {
   const numbers = await fc.sample(fc.noBias(fc.nat()), { seed, numRuns: 10_000 });
@@ -27,6 +28,11 @@ test.for(seeds)('twenty Functions converge after faults, with seed %i', { timeou
   const finished = new AbortController();
   await fleet.create();
   const calling = fleet.callUntil(AbortSignal.any([finished.signal, AbortSignal.timeout(900_000)]));
+  const holders = [new Holder(ns, 'rollback'), new Holder(ns, 'cancel')];
+  const calmed = new AbortController();
+  const holding = Promise.all(holders.map((holder) => holder.run(calmed.signal)));
+  // It is awaited after the faults.
+  holding.catch(() => {});
   const done: Record<string, number> = {};
   const log: string[] = [];
   try {
@@ -50,20 +56,28 @@ test.for(seeds)('twenty Functions converge after faults, with seed %i', { timeou
       injected++;
     }
     const calm = Date.now();
+    calmed.abort();
+    await holding;
+    // Whatever the order of the faults, both holds are in force at one wipe.
+    expect(await crash('temporal', wipeTemporal)).not.toBe(false);
     await operatorIsReady();
-    await eventually(() => expectConverged(fleet), { timeout: 300_000, interval: 1000 });
+    const names = holders.map(({ name }) => name);
+    await eventually(() => expectConverged(fleet, names), { timeout: 300_000, interval: 1000 });
+    for (const holder of holders) await holder.expectHeld();
     const seconds = (since: number) => Math.round((Date.now() - since) / 1000);
     console.log(
       JSON.stringify({
         seed,
         faults: done,
         changes: fleet.changes,
+        holds: holders.map(({ holds }) => holds),
         requests: fleet.requests,
         seconds: seconds(started),
         secondsToConverge: seconds(calm),
       }),
     );
   } finally {
+    calmed.abort();
     finished.abort();
     await calling;
   }

@@ -1,8 +1,9 @@
-import { readdirSync, rmSync } from 'node:fs';
-import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import {
   consistently,
+  crane,
+  IMAGES,
+  REGISTRY,
   eventually,
   expect,
   Repo,
@@ -13,17 +14,20 @@ import {
   test,
   type Namespace,
 } from '../../support/index.ts';
-import { deleteOperatorPod, operatorIsReady, processesOf, readiness } from '../../support/operator.ts';
+import { deleteOperatorPod, operatorIsReady, processesOf, readiness, wipeTemporal } from '../../support/operator.ts';
 import {
   atRest,
   heldBuild,
   historyOf,
   namesOf,
+  pageOf,
   ready,
   releaseBuild,
   runningBuild,
   server,
+  untilPageSays,
 } from '../../support/releases.ts';
+import { mortal } from '../../support/serving.ts';
 
 const inline = (text: string) => ({ source: { inline: { 'server.js': server(text) } } });
 
@@ -45,6 +49,30 @@ test('with the registry down, status shows the attempts and the cause, and the r
   });
   await services.start('registry');
   expect((await ns.waitForPhase('hello', 'Ready')).status.serving).toBe(1);
+});
+
+test('a short outage while a prebuilt image is read is waited out, so it runs pinned and on its port', async ({
+  ns,
+}) => {
+  const image = `${REGISTRY}/${ns.name}/prebuilt:1`;
+  const program = encodeURIComponent("require('http').createServer((_, response) => response.end('hi')).listen(9000)");
+  await crane(
+    'mutate',
+    IMAGES.node,
+    '-t',
+    image,
+    '--entrypoint=node',
+    '--cmd=-e,eval(decodeURIComponent(process.env.PROGRAM))',
+    `--env=PROGRAM=${program}`,
+    '--exposed-ports=9000/tcp',
+  );
+  await services.stop('registry');
+  onTestFinished(() => services.start('registry'));
+  await ns.applyFunction('hello', { image });
+  await ns.waitFor('hello', ({ status }) => status.attempt?.attempts >= 4);
+  await services.start('registry');
+  expect((await ns.waitForPhase('hello', 'Ready')).status.image).toContain('@sha256:');
+  await eventually(async () => expect((await ns.call('hello')).body).toBe('hi'));
 });
 
 test("the Service moves only once Kubernetes' controllers know that the new pods are ready", async ({ ns }) => {
@@ -86,22 +114,13 @@ test("after Temporal's database is wiped, nothing is rebuilt or restarted, and w
   await Promise.all(['scheduled', 'rolled', 'cancelled'].map((name) => atRest(ns, name)));
   const before = await snapshot(ns);
 
-  const [claim] = await system.list('PersistentVolumeClaim');
-  const { path } = (await system.get('PersistentVolume', claim.spec.volumeName)).spec.hostPath;
-  const files = readdirSync(path);
-  expect(files).toContain('temporal.db');
-  const [temporalProcess] = await processesOf('temporal');
-  process.kill(temporalProcess, 'SIGSTOP');
-  for (const file of files) rmSync(join(path, file));
-  process.kill(temporalProcess, 'SIGKILL');
+  await wipeTemporal(await processesOf('temporal'));
 
   await eventually(
     async () => {
       for (const name of ['rolled', 'cancelled', 'scheduled']) {
         const fn = await ns.get('Function', name);
-        expect(
-          await temporal('workflow', 'query', '--workflow-id', fn.status.workflowId, '--name', 'status'),
-        ).toContain(fn.status.phase);
+        expect(await pageOf(fn.status.workflowId)).toContain(`### ${fn.status.phase}`);
       }
       await temporal('schedule', 'describe', '--schedule-id', `local/${ns.name}/scheduled/schedule/yearly`);
     },
@@ -117,6 +136,7 @@ test("deleting the operator's pod repeats no build, and disturbs no Function at 
   const pod = await runningBuild(ns, 'hello');
   await ns.waitForPhase('resting', 'Ready');
   const resting = await atRest(ns, 'resting');
+  await untilPageSays(resting.status.workflowId, '### Ready');
   const events = (await historyOf(resting)).length;
 
   await deleteOperatorPod();
@@ -128,14 +148,22 @@ test("deleting the operator's pod repeats no build, and disturbs no Function at 
   expect(await eventually(() => historyOf(resting))).toHaveLength(events);
 });
 
-test('while Temporal is down, readiness says so and functions serve; then the backlog is released', async ({ ns }) => {
+test('while Temporal is down, readiness says so, functions serve and a bake protects; then the backlog is released', async ({
+  ns,
+}) => {
   await operatorIsReady();
   await ns.applyFunction('hello', inline('one'));
   await ns.waitForPhase('hello', 'Ready');
+  for (const text of ['good', 'bad']) {
+    await ns.applyFunction('baking', mortal(text));
+    await ns.waitForPhase('baking', 'Ready');
+  }
   const [frozen] = await processesOf('temporal');
   process.kill(frozen, 'SIGSTOP');
   try {
     await ns.applyFunction('hello', inline('two'));
+    await expect(ns.call('baking', { path: '/die' })).rejects.toThrow();
+    await eventually(async () => expect((await ns.call('baking', { timeout: 1000 })).body).toBe('good'));
     await eventually(async () =>
       expect(await readiness()).toMatchObject({ status: 503, body: expect.stringContaining('Temporal is down') }),
     );

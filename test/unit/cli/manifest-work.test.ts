@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { openApiSchema } from '../../../crds/definitions.ts';
+import { openApiSchema } from '../../../deploy/generators/definitions.ts';
 import { functionSchema } from '../../../crds/function.ts';
 import { invocationSchema } from '../../../crds/invocation.ts';
 import { readManifests } from '../../../src/cli/commands/manifestwork.ts';

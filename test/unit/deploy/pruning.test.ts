@@ -1,18 +1,15 @@
 import { expect, test } from 'vitest';
-import { deployment } from '../../../activities/deploy/dependents/deployment.ts';
-import { labels } from '../../../crds/names.ts';
-
-const release = (number: number, stage: string) => ({ number, stage, plan: ['deploy', 'invoke', 'promote'] });
+import { deployment } from '../../../lib/serving/dependents/deployment.ts';
 
 function isKept(status: object, recovering: boolean) {
-  const live = { metadata: { labels: { [labels.release]: '2' } } };
-  return deployment.keeps!({ fn: { status }, recovering } as any, live as any);
+  const releases = [{ status: { workload: 'hello-2-abcdef', ...status } }];
+  return deployment.keeps!({ releases, recovering } as any, { metadata: { name: 'hello-2-abcdef' } } as any);
 }
 
 test.each([
-  ['has been replaced', { attempt: release(3, 'promote'), releases: [release(2, 'promote')] }, true],
-  ['is undone during its promotion', { attempt: release(2, 'promote'), releases: [] }, true],
-  ['failed its gate', { attempt: release(2, 'invoke'), releases: [] }, false],
+  ['has been replaced', { outcome: 'Succeeded', promotedAt: 'earlier' }, true],
+  ['is undone after it took traffic', { outcome: 'Failed', promotedAt: 'earlier' }, true],
+  ['failed its gate', { outcome: 'Failed' }, false],
 ])('after an outage, a release that %s keeps its pods only if they may have traffic', (_, status, kept) => {
   expect(isKept(status, true)).toBe(kept);
   expect(isKept(status, false)).toBe(false);

@@ -1,7 +1,7 @@
 import { globSync, readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { projectFiles, tarOf } from '../../../activities/build/archive.ts';
-import { inspect } from '../../../activities/clone/project.ts';
+import { projectFiles, tarOf } from '../../../lib/build/archive.ts';
+import { inspect } from '../../../lib/build/project.ts';
 import { mockGit } from '../../support/mock-git.ts';
 
 const MB = 1_000_000;

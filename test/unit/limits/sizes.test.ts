@@ -6,8 +6,9 @@ import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { WebSocketServer } from 'ws';
-import { Builder } from '../../../activities/build/builder.ts';
-import { limits } from '../../../activities/support/limits.ts';
+import type { Builder } from '../../../lib/build/builder.ts';
+import { JobBuilder } from '../../../lib/build/job-builder.ts';
+import { limits } from '../../../lib/support/limits.ts';
 import { serveWebhook } from '../../../src/watcher/webhook.ts';
 import { tempFolder } from '../../support/mocks.ts';
 
@@ -26,7 +27,7 @@ async function builderWith(layer: Buffer, size = layer.length): Promise<Builder>
   const url = (_path: string, [[, program]]: string[][]) => `ws://127.0.0.1:${port}/${program}`;
   const cluster = { kube: { connection: async () => ({}), url } };
   const pod = { metadata: { namespace: 'ours', name: 'build' } };
-  return Reflect.construct(Builder, [{ cluster }, pod, new AbortController().signal]);
+  return Reflect.construct(JobBuilder, [{ cluster }, pod, new AbortController().signal]);
 }
 
 const TOO_LARGE = { type: 'ImageTooLarge', nonRetryable: true };

@@ -2,9 +2,9 @@ import { randomBytes } from 'node:crypto';
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { inspect } from '../../../activities/clone/project.ts';
-import { inlineSource } from '../../../activities/clone/source.ts';
-import { limits } from '../../../activities/support/limits.ts';
+import { inspect } from '../../../lib/build/project.ts';
+import { inlineSource } from '../../../lib/source/source.ts';
+import { limits } from '../../../lib/support/limits.ts';
 import { mockGit, type TreeEntry } from '../../support/mock-git.ts';
 import { lowerLimit } from '../../support/mocks.ts';
 

@@ -1,9 +1,9 @@
 import { isUtf8 } from 'node:buffer';
 import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { keptBody, retryAfterOf } from '../../../activities/invoke/request.ts';
-import { lastLines, masking } from '../../../activities/support/text.ts';
-import { verbatim } from '../../../workflows/display.ts';
+import { keptBody, retryAfterOf } from '../../../lib/serving/request.ts';
+import { verbatim } from '../../../lib/support/markdown.ts';
+import { lastLines, masking } from '../../../lib/support/text.ts';
 import { lowerLimit } from '../../support/mocks.ts';
 
 fc.configureGlobal({ seed: 7, numRuns: 300 });

@@ -1,10 +1,10 @@
 import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { parseGitUrl } from '../../../activities/clients/git-access.ts';
-import { parseImageName } from '../../../activities/clients/image-name.ts';
-import { submoduleRemote } from '../../../activities/clone/git-source.ts';
-import { isLasting } from '../../../activities/support/faults.ts';
-import { milliseconds } from '../../../crds/duration.ts';
+import { parseGitUrl } from '../../../lib/git/access.ts';
+import { parseImageName } from '../../../lib/registry/image-name.ts';
+import { submoduleRemote } from '../../../lib/source/git-source.ts';
+import { isTerminal } from '../../../lib/support/errors.ts';
+import { milliseconds } from '../../../lib/support/duration.ts';
 import { repositoryIdentity } from '../../../src/watcher/poller.ts';
 
 fc.configureGlobal({ seed: 1, numRuns: 300 });
@@ -22,7 +22,7 @@ function unlessRefused<T>(parse: () => T): T | undefined {
   try {
     return parse();
   } catch (error) {
-    if (isLasting(error)) return undefined;
+    if (isTerminal(error)) return undefined;
     throw error;
   }
 }

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { buildFailure } from '../../../activities/build/failure.ts';
-import { inspect } from '../../../activities/clone/project.ts';
-import { inlineSource } from '../../../activities/clone/source.ts';
+import { buildFailure } from '../../../lib/build/failure.ts';
+import { inspect } from '../../../lib/build/project.ts';
+import { inlineSource } from '../../../lib/source/source.ts';
 import type { FunctionResource, FunctionSpec } from '../../../crds/function.ts';
 
 type Texts = Record<string, string>;

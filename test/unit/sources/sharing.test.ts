@@ -1,8 +1,8 @@
 import { setImmediate as turn } from 'node:timers/promises';
 import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { Batcher } from '../../../activities/support/batcher.ts';
-import { FairSlots } from '../../../activities/support/fair-slots.ts';
+import { Batcher } from '../../../lib/support/batcher.ts';
+import { FairSlots } from '../../../lib/support/fair-slots.ts';
 
 fc.configureGlobal({ seed: 1, numRuns: 100 });
 

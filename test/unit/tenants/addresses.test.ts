@@ -1,8 +1,8 @@
 // Decisions only: nothing here opens a connection.
 import { describe, expect, test } from 'vitest';
-import { parseGitUrl } from '../../../activities/clients/git-access.ts';
-import { allowedAddresses, guardedLookup, isForbidden, routeTo } from '../../../activities/clients/guard.ts';
-import { submoduleRemote } from '../../../activities/clone/git-source.ts';
+import { parseGitUrl } from '../../../lib/git/access.ts';
+import { allowedAddresses, guardedLookup, isForbidden, routeTo } from '../../../lib/support/guard.ts';
+import { submoduleRemote } from '../../../lib/source/git-source.ts';
 import { mockDns } from '../../support/mocks.ts';
 
 const FORBIDDEN = [

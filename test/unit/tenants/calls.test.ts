@@ -3,11 +3,11 @@ import { once } from 'node:events';
 import type { AddressInfo } from 'node:net';
 import { request as post } from 'undici';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { toKnative } from '../../../activities/invoke/destination.ts';
-import { send, type Destination } from '../../../activities/invoke/request.ts';
-import { limits } from '../../../activities/support/limits.ts';
-import { masking } from '../../../activities/support/text.ts';
 import { request } from '../../../crds/request.ts';
+import { send, type Destination } from '../../../lib/serving/request.ts';
+import { targetOf } from '../../../lib/serving/target.ts';
+import { limits } from '../../../lib/support/limits.ts';
+import { masking } from '../../../lib/support/text.ts';
 import { serveWebhook } from '../../../src/watcher/webhook.ts';
 import { mockServer } from '../../support/mocks.ts';
 
@@ -34,7 +34,8 @@ describe('a call to a function', () => {
   test("cannot pick another function at Knative's gateway by its Host header", async () => {
     const { port, requests } = await mockServer();
     const fn: any = { metadata: { name: 'app', namespace: 'ours' } };
-    const gateway = { ...toKnative(fn, { record: { artifact: {} } } as never), host: '127.0.0.1', port };
+    const workload: any = { release: { spec: { deploy: { target: 'knative' } }, status: {} } };
+    const gateway = { ...targetOf(workload).destination(undefined as never, fn, workload), host: '127.0.0.1', port };
     await callAt(gateway, {}, { host: 'app.theirs.svc' });
     expect(requests.map(({ headers }) => headers.host)).toEqual(['app.ours.svc']);
   });

@@ -1,13 +1,14 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test, vi } from 'vitest';
-import { buildJob } from '../../../activities/build/job.ts';
-import { planBuild } from '../../../activities/build/plan.ts';
-import { Cluster } from '../../../activities/clients/cluster.ts';
-import { Inputs } from '../../../activities/clients/inputs.ts';
-import { Sources } from '../../../activities/clone/sources.ts';
 import { deploy } from '../../../crds/deploy.ts';
 import { build } from '../../../crds/source.ts';
+import { buildJob } from '../../../lib/build/job.ts';
+import { planBuild } from '../../../lib/build/plan.ts';
+import { Projects } from '../../../lib/build/projects.ts';
+import { Cluster } from '../../../lib/kube/cluster.ts';
+import { Inputs } from '../../../lib/kube/inputs.ts';
+import { Sources } from '../../../lib/source/sources.ts';
 import { Informer } from '../../../src/watcher/informer.ts';
 import { settingsWith, tempFolder } from '../../support/mocks.ts';
 
@@ -30,12 +31,12 @@ async function jobFor(namespace: string, inline: object, buildFields: object = {
     cluster,
     inputs,
     settings: settingsWith({ registryAuthFile, proxy }),
-    sources: new Sources(undefined as never, inputs),
+    projects: new Projects(new Sources(undefined as never, inputs)),
     registry: { pinBase: async (_: unknown, image: string) => image },
   };
   const spec = { source: { inline }, build: build.parse(buildFields), deploy: deploy.parse({}) };
   const fn = { metadata: { namespace, name: 'app', uid: 'uid' }, spec };
-  const step: any = { fn, release: { number: 1 }, signal: new AbortController().signal };
+  const step: any = { fn, release: { spec: { number: 1 }, status: {} }, signal: new AbortController().signal };
   const plan = await planBuild(services, step);
   const job: any = buildJob(services, step, plan, plan.builder, ['app']);
   return { plan, job, pod: job.spec.template.spec };

@@ -1,9 +1,9 @@
 // Reads the operator's source. It shows that some call needs each verb, not that a test has run that call.
 import { globSync, readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { Cluster } from '../../../activities/clients/cluster.ts';
-import { dependents } from '../../../activities/deploy/dependents/index.ts';
-import { kinds, type Kind } from '../../../crds/kinds.ts';
+import { Cluster } from '../../../lib/kube/cluster.ts';
+import { dependents } from '../../../lib/serving/dependents/index.ts';
+import { kinds, type Kind } from '../../../lib/kube/kinds.ts';
 import { renderChart } from '../../../deploy/generators/chart.ts';
 
 const METHOD_CALL = /\bkube\s*\.(get|list|create|apply|patch|delete)(?:<[^(]*>)?\(\s*([\w.]+)([^\n]*)/g;
@@ -19,9 +19,9 @@ function rights({ apiVersion, plural }: Kind, verbs: string[], subresource?: str
 /** The kinds that a call's first argument can be. */
 function kindsAt(file: string, method: string, argument: string): Kind[] {
   if (argument.startsWith('kinds.')) return [kinds[argument.slice('kinds.'.length) as keyof typeof kinds]];
-  if (file === 'activities/clients/inputs.ts') return [kinds.secret, kinds.configMap];
+  if (file === 'lib/kube/inputs.ts') return [kinds.secret, kinds.configMap];
   // A dependent whose `desired` takes no world is made by a step, and only pruned there.
-  if (file === 'activities/deploy/converge.ts' || file === 'activities/status/lifecycle.ts')
+  if (file === 'lib/serving/converge.ts' || file === 'lib/release/finalizer.ts')
     return dependents.filter(({ desired }) => method === 'delete' || desired.length > 0).map(({ kind }) => kind);
   throw new Error(`Say in kindsAt which kinds ${file} passes to kube.${method} as ${argument}.`);
 }
@@ -43,7 +43,7 @@ test('the chart grants the verbs that the operator uses, and no others', async (
   const watches = new Cluster(undefined as never, dependents).stores.flatMap(({ kind }) =>
     rights(kind, ['list', 'watch']),
   );
-  const calls = globSync(['activities/**/*.ts', 'src/{operator,watcher}/*.ts', 'src/operator.ts']).flatMap(neededBy);
+  const calls = globSync(['{activities,lib}/**/*.ts', 'src/{operator,watcher}/*.ts']).flatMap(neededBy);
 
   const objects: any[] = await renderChart({ registry: 'registry.test/team' });
   const bound = objects.flatMap(({ roleRef }) => (roleRef ? `${roleRef.kind} ${roleRef.name}` : []));

@@ -1,8 +1,8 @@
 import { describe, expect, test } from 'vitest';
-import { parseImageName } from '../../../activities/clients/image-name.ts';
-import { Keychain, readLogins } from '../../../activities/clients/keychain.ts';
-import { Registry } from '../../../activities/clients/registry.ts';
-import type { Settings } from '../../../activities/settings.ts';
+import { parseImageName } from '../../../lib/registry/image-name.ts';
+import { Keychain, readLogins } from '../../../lib/registry/keychain.ts';
+import { Registry } from '../../../lib/registry/registry.ts';
+import type { Settings } from '../../../lib/support/settings.ts';
 import { guardedNetwork, mockServer, settingsWith } from '../../support/mocks.ts';
 
 const logins = (host: string, password: string, more = {}) =>

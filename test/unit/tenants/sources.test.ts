@@ -2,10 +2,10 @@ import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { describe, expect, test } from 'vitest';
-import { projectFiles, tarOf } from '../../../activities/build/archive.ts';
-import { gitSource } from '../../../activities/clone/git-source.ts';
-import { inspect } from '../../../activities/clone/project.ts';
-import { inlineSource } from '../../../activities/clone/source.ts';
+import { projectFiles, tarOf } from '../../../lib/build/archive.ts';
+import { gitSource } from '../../../lib/source/git-source.ts';
+import { inspect } from '../../../lib/build/project.ts';
+import { inlineSource } from '../../../lib/source/source.ts';
 import { mockGit } from '../../support/mock-git.ts';
 import { mockServer, tempFolder } from '../../support/mocks.ts';
 

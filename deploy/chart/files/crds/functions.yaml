@@ -861,6 +861,19 @@ spec:
                           description: Text that the first MiB of the body must hold.
                           type: string
                           maxLength: 4096
+                rollout:
+                  description: How a verified release replaces the one that is serving.
+                  default: {}
+                  type: object
+                  properties:
+                    bake:
+                      default: 1m
+                      description: How long the replaced release stands by. If the new one crashes or loses its pods in that time, traffic goes back. `0s` turns that off.
+                      type: string
+                      maxLength: 24
+                      x-kubernetes-validations:
+                        - rule: self.matches('^([0-9]{1,6}([.][0-9]+)?(ms|s|m|h))+$')
+                          message: must be a duration such as 30s, 5m or 1h30m
                 schedules:
                   description: Calls on a timetable. Each run is an Invocation.
                   x-kubernetes-list-type: map
@@ -1078,6 +1091,30 @@ spec:
                 readyReplicas:
                   description: How many of them are ready.
                   type: integer
+                restarts:
+                  description: How often their containers have crashed.
+                  type: integer
+                lastCrash:
+                  description: The last crash of the serving release.
+                  type: object
+                  properties:
+                    release:
+                      type: integer
+                      description: The release that was serving.
+                    pod:
+                      type: string
+                      description: The pod whose container exited.
+                    at:
+                      type: string
+                      description: When it exited.
+                    message:
+                      type: string
+                      description: How it exited, with the gist of its log.
+                  required:
+                    - release
+                    - pod
+                    - at
+                    - message
                 selector:
                   description: Selects the serving release's pods.
                   type: string
@@ -1111,13 +1148,19 @@ spec:
                 serving:
                   description: The number of the release that is serving, or built when deploy is off.
                   type: integer
+                standby:
+                  description: The number of the release that stands by during a bake.
+                  type: integer
+                pinned:
+                  description: The release that `rollback --to` pinned, until `unpin`.
+                  type: integer
                 attempt:
                   description: The newest release, running or ended.
                   type: object
                   properties:
                     number:
                       type: integer
-                      description: Counts the releases of this Function, from 1.
+                      description: Counts the releases of this Function, from 1. Its Release is NAME-NUMBER.
                     trigger:
                       type: string
                       enum:
@@ -1128,10 +1171,11 @@ spec:
                         - Retry
                         - Rebuild
                         - Rollback
+                        - Unpinned
                         - Resumed
                       description: Why the release happened.
                     outcome:
-                      description: How it ended. Set before `finishedAt` while it is being undone.
+                      description: "`Succeeded` once it has traffic, which a failed bake takes back. Any other is set as its undo starts."
                       type: string
                       enum:
                         - Succeeded
@@ -1152,16 +1196,19 @@ spec:
                       description: How often that step has been tried.
                       type: integer
                     reason:
-                      description: The last fault's kind, in one word.
+                      description: The last error's kind, in one word.
                       type: string
                     message:
-                      description: The last fault's cause and mend, with the last lines of its log.
+                      description: The last error's cause and fix, with the last lines of its log.
                       type: string
                     startedAt:
                       type: string
                       description: When it started.
                     finishedAt:
-                      description: When it ended, undo included.
+                      description: When it had taken traffic, or had been undone.
+                      type: string
+                    bakeUntil:
+                      description: "While it bakes: until when the release that it replaced stands by."
                       type: string
                     stages:
                       type: array
@@ -1188,12 +1235,6 @@ spec:
                     commit:
                       description: The commit that was built.
                       type: string
-                    tree:
-                      description: The newest hash of the function's folder that was seen.
-                      type: string
-                    built:
-                      description: What the build step left for the push step, until it ends.
-                      type: string
                     image:
                       description: The image, by digest.
                       type: string
@@ -1218,62 +1259,13 @@ spec:
                           - invoke
                           - promote
                       description: The steps that it needs.
-                    answer:
-                      description: Its answer to `spec.invoke`, until it ends.
-                      type: object
-                      properties:
-                        statusCode:
-                          description: The answer's HTTP status.
-                          type: integer
-                        contentType:
-                          description: The answer's media type.
-                          type: string
-                        body:
-                          description: The answer's body, with the values of Secrets in use masked.
-                          type: string
-                        bodyEncoding:
-                          description: Set when the body is not UTF-8 text.
-                          type: string
-                          enum:
-                            - base64
-                        bodyTruncated:
-                          description: True when `body` holds only the start of the answer.
-                          type: boolean
-                    keys:
-                      type: object
-                      properties:
-                        source:
-                          type: string
-                          description: A hash of the spec fields that shape the image.
-                        release:
-                          type: string
-                          description: A hash of the spec fields that shape a release.
-                        spec:
-                          type: string
-                          description: A hash of the spec without `suspend` and `schedules`.
-                      required:
-                        - source
-                        - release
-                        - spec
-                      description: The spec that it answers.
-                    inputs:
-                      type: object
-                      additionalProperties:
-                        type: string
-                      description: Fingerprints of the Secrets and ConfigMaps that the spec named at its start.
-                    config:
-                      description: Fingerprints of the Secrets and ConfigMaps that its pods use.
-                      type: object
-                      additionalProperties:
-                        type: string
                   required:
                     - number
                     - trigger
                     - startedAt
                     - stages
                     - plan
-                    - keys
-                    - inputs
+                  x-kubernetes-preserve-unknown-fields: true
                 releases:
                   description: The last ten releases that ended, newest first.
                   type: array
@@ -1282,7 +1274,7 @@ spec:
                     properties:
                       number:
                         type: integer
-                        description: Counts the releases of this Function, from 1.
+                        description: Counts the releases of this Function, from 1. Its Release is NAME-NUMBER.
                       trigger:
                         type: string
                         enum:
@@ -1293,10 +1285,11 @@ spec:
                           - Retry
                           - Rebuild
                           - Rollback
+                          - Unpinned
                           - Resumed
                         description: Why the release happened.
                       outcome:
-                        description: How it ended. Set before `finishedAt` while it is being undone.
+                        description: "`Succeeded` once it has traffic, which a failed bake takes back. Any other is set as its undo starts."
                         type: string
                         enum:
                           - Succeeded
@@ -1317,16 +1310,19 @@ spec:
                         description: How often that step has been tried.
                         type: integer
                       reason:
-                        description: The last fault's kind, in one word.
+                        description: The last error's kind, in one word.
                         type: string
                       message:
-                        description: The last fault's cause and mend, with the last lines of its log.
+                        description: The last error's cause and fix, with the last lines of its log.
                         type: string
                       startedAt:
                         type: string
                         description: When it started.
                       finishedAt:
-                        description: When it ended, undo included.
+                        description: When it had taken traffic, or had been undone.
+                        type: string
+                      bakeUntil:
+                        description: "While it bakes: until when the release that it replaced stands by."
                         type: string
                       stages:
                         type: array
@@ -1353,12 +1349,6 @@ spec:
                       commit:
                         description: The commit that was built.
                         type: string
-                      tree:
-                        description: The newest hash of the function's folder that was seen.
-                        type: string
-                      built:
-                        description: What the build step left for the push step, until it ends.
-                        type: string
                       image:
                         description: The image, by digest.
                         type: string
@@ -1383,84 +1373,50 @@ spec:
                             - invoke
                             - promote
                         description: The steps that it needs.
-                      answer:
-                        description: Its answer to `spec.invoke`, until it ends.
-                        type: object
-                        properties:
-                          statusCode:
-                            description: The answer's HTTP status.
-                            type: integer
-                          contentType:
-                            description: The answer's media type.
-                            type: string
-                          body:
-                            description: The answer's body, with the values of Secrets in use masked.
-                            type: string
-                          bodyEncoding:
-                            description: Set when the body is not UTF-8 text.
-                            type: string
-                            enum:
-                              - base64
-                          bodyTruncated:
-                            description: True when `body` holds only the start of the answer.
-                            type: boolean
-                      keys:
-                        type: object
-                        properties:
-                          source:
-                            type: string
-                            description: A hash of the spec fields that shape the image.
-                          release:
-                            type: string
-                            description: A hash of the spec fields that shape a release.
-                          spec:
-                            type: string
-                            description: A hash of the spec without `suspend` and `schedules`.
-                        required:
-                          - source
-                          - release
-                          - spec
-                        description: The spec that it answers.
-                      inputs:
-                        type: object
-                        additionalProperties:
-                          type: string
-                        description: Fingerprints of the Secrets and ConfigMaps that the spec named at its start.
-                      config:
-                        description: Fingerprints of the Secrets and ConfigMaps that its pods use.
-                        type: object
-                        additionalProperties:
-                          type: string
                     required:
                       - number
                       - trigger
                       - startedAt
                       - stages
                       - plan
-                      - keys
-                      - inputs
+                    x-kubernetes-preserve-unknown-fields: true
                 schedules:
                   description: The names of the schedules that exist in Temporal.
                   type: array
                   items:
                     type: string
+                pausedSchedules:
+                  description: Those of them that someone has paused in Temporal.
+                  type: array
+                  items:
+                    type: string
+                ignored:
+                  description: The last signal, if it was ignored.
+                  type: object
+                  properties:
+                    message:
+                      type: string
+                      description: Which signal, and why.
+                    at:
+                      type: string
+                      description: When.
+                  required:
+                    - message
+                    - at
                 handled:
                   description: The last value of each signal annotation, and the last signal, that were acted on.
                   type: object
                   additionalProperties:
                     type: string
-                observed:
-                  description: A hash of everything that this status accounts for.
-                  type: string
                 sequence:
                   default: 0
-                  description: Counts status writes, so that a stale writer is refused.
+                  description: Counts status writes.
                   type: integer
                 conditions:
                   x-kubernetes-list-type: map
                   x-kubernetes-list-map-keys:
                     - type
-                  description: "`Ready`, `Available`, `Reconciling` and `Stalled`, and one for each step: `Cloned`, `Built`, `Pushed`, `Deployed`, `Invoked` and `Promoted`."
+                  description: "`Ready`, `Available`, `Reconciling`, `Stalled`, `Following` for a git source, and one for each step: `Cloned`, `Built`, `Pushed`, `Deployed`, `Invoked` and `Promoted`."
                   type: array
                   items:
                     type: object

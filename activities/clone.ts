@@ -1,0 +1,26 @@
+import { artifactOf, reusableRelease, servingRelease } from '../lib/release/history.ts';
+import { releasesOf } from '../lib/release/serving-state.ts';
+import { unlessAborted } from '../lib/support/batcher.ts';
+import type { Step } from '../lib/support/step.ts';
+import type { Services } from './services.ts';
+import { requireCurrentSpec } from './step.ts';
+
+/** Finds the commit and fetches it. A project that cannot be built is refused here, before any Job. */
+export async function clone({ cluster, sources, projects, events }: Services, step: Step): Promise<void> {
+  const { fn, release, result, signal } = step;
+  await requireCurrentSpec(step);
+  const git = fn.spec.source?.git;
+  if (git && !release.status.commit) {
+    const remote = await sources.remote(fn.metadata.namespace, git);
+    Object.assign(result, await unlessAborted(sources.newest(remote, git), signal));
+  }
+  const { source, funcYaml } = await unlessAborted(projects.at(fn, result.commit ?? release.status.commit), signal);
+  result.tree = source.tree;
+  // As after a revert: what is serving was built from just these files.
+  const built = reusableRelease([servingRelease(releasesOf(cluster, fn))], release.spec, source.tree);
+  if (built && !release.spec.rebuild) Object.assign(result, artifactOf(built));
+  if (funcYaml?.ignored.length) {
+    const message = `func.yaml sets fields that Funcflow does not honour: ${funcYaml.ignored.join(', ')}`;
+    await events.record(fn, { type: 'Warning', reason: 'FieldIgnored', message });
+  }
+}

@@ -1,0 +1,11 @@
+import { assemble } from '../lib/build/assemble.ts';
+import type { Step } from '../lib/support/step.ts';
+import type { Services } from './services.ts';
+import { requireCurrentSpec } from './step.ts';
+
+/** Assembles the image, pushes it and signs it. */
+export async function push(services: Services, step: Step): Promise<void> {
+  await requireCurrentSpec(step);
+  const artifact = await assemble(services, step);
+  Object.assign(step.result, { artifact, image: artifact.image });
+}

@@ -1,0 +1,79 @@
+import type { KubeObject } from '../../crds/metadata.ts';
+import type { Kind } from './kinds.ts';
+
+// The few fields of Kubernetes' own kinds that the operator reads.
+
+export interface ObjectCondition {
+  type: string;
+  status: string;
+  reason?: string;
+  message?: string;
+}
+
+export interface ContainerExit {
+  reason?: string;
+  exitCode: number;
+  finishedAt?: string;
+}
+
+interface ContainerState {
+  waiting?: { reason?: string; message?: string };
+  running?: object;
+  terminated?: ContainerExit;
+}
+
+export interface ContainerStatus {
+  name: string;
+  ready: boolean;
+  restartCount: number;
+  state?: ContainerState;
+  lastState?: ContainerState;
+}
+
+export interface Pod extends KubeObject {
+  spec: { nodeName?: string };
+  status: {
+    phase?: string;
+    message?: string;
+    podIP?: string;
+    conditions?: ObjectCondition[];
+    containerStatuses?: ContainerStatus[];
+  };
+}
+
+export interface EndpointSlice extends KubeObject {
+  endpoints?: { conditions?: { ready?: boolean }; targetRef?: { name: string } }[] | null;
+}
+
+export interface ResourceQuota extends KubeObject {
+  spec?: { hard?: Record<string, string> };
+}
+
+/** A Secret or a ConfigMap. */
+export interface DataObject extends KubeObject {
+  data?: Record<string, string>;
+  binaryData?: Record<string, string>;
+}
+
+/** A kind of which a Function owns objects. */
+export interface OwnedKind {
+  kind: Kind;
+  /** What brings the kind's CRD, if it is not built in. */
+  installWith?: string;
+}
+
+/** An object that a Function owns. */
+export interface Owned extends KubeObject {
+  spec?: Record<string, unknown>;
+  status?: { conditions?: ObjectCondition[]; [field: string]: unknown };
+  data?: unknown;
+  /** The top-level fields, such as `spec`, that someone else has edited. The store works this out as the object arrives. */
+  edited?: string[];
+}
+
+export function findCondition(
+  object: { status?: { conditions?: ObjectCondition[] } } | undefined,
+  type: string,
+): ObjectCondition | undefined {
+  return object?.status?.conditions?.find((condition) => condition.type === type);
+}

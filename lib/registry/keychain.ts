@@ -1,0 +1,132 @@
+import { readFile } from 'node:fs/promises';
+import { z } from 'zod';
+import type { FunctionResource } from '../../crds/function.ts';
+import { pullSecretsOf } from '../kube/placement.ts';
+import type { KubeServices } from '../kube/services.ts';
+import { terminal } from '../support/errors.ts';
+import type { Settings } from '../support/settings.ts';
+import { normalHost, parseImageName, pathBelow } from './image-name.ts';
+
+// Only these fields survive. A credential helper named in a tenant's Secret would be a command to run.
+const login = z.object({
+  username: z.string().optional(),
+  password: z.string().optional(),
+  auth: z.string().optional(),
+  identitytoken: z.string().optional(),
+  registrytoken: z.string().optional(),
+});
+const dockerConfig = z.object({ auths: z.record(z.string(), login) });
+export type Login = z.infer<typeof login>;
+
+export const OPERATOR_LOGIN = "the operator's registrySecret";
+
+interface Logins {
+  /** Where they come from, for messages. */
+  source: string;
+  auths: Record<string, Login>;
+}
+
+export function readLogins(source: string, json: string | undefined): Logins {
+  try {
+    return { source, ...dockerConfig.parse(JSON.parse(json ?? '')) };
+  } catch {
+    throw terminal(
+      'InvalidSecret',
+      `${source} needs a valid .dockerconfigjson; make it with kubectl create secret docker-registry`,
+    );
+  }
+}
+
+function find(candidates: Logins[], repository: string): { source: string; login: Login } | undefined {
+  for (const { source, auths } of candidates) {
+    const longestFirst = Object.entries(auths).sort(([a], [b]) => b.length - a.length);
+    const match = longestFirst.find(([key]) => pathBelow(key.replace(/^https?:\/\/|(\/v[12])?\/?$/g, ''), repository));
+    if (match) return { source, login: match[1] };
+  }
+  return undefined;
+}
+
+/**
+ * The registry credentials that one namespace may use. Its own Secrets count anywhere. The operator's count only
+ * in that namespace's part of the operator's registry, and for the operator's base images.
+ */
+export class Keychain {
+  readonly namespace: string;
+  readonly #settings: Settings;
+  readonly #own: Logins[];
+  readonly #operator: Logins[];
+
+  constructor(settings: Settings, namespace: string, own: Logins[], operator: Logins[]) {
+    this.#settings = settings;
+    this.namespace = namespace;
+    this.#own = own;
+    this.#operator = operator;
+  }
+
+  static async load(settings: Settings, namespace: string, own: Logins[]): Promise<Keychain> {
+    const file = settings.registryAuthFile;
+    const operator = file ? [readLogins(OPERATOR_LOGIN, await readFile(file, 'utf8'))] : [];
+    return new Keychain(settings, namespace, own, operator);
+  }
+
+  /** True when the operator itself vouches for the repository. */
+  isTrusted(repository: string): boolean {
+    const below = pathBelow(this.#settings.registry, repository);
+    return (below?.[0] === this.namespace && below.length > 1) || this.#isBaseImage(repository);
+  }
+
+  loginFor(repository: string): { source: string; login: Login } | undefined {
+    return find([...this.#own, ...(this.isTrusted(repository) ? this.#operator : [])], repository);
+  }
+
+  /** Refuses a repository in the operator's registry that is not this namespace's to read or write. */
+  check(field: string, repository: string, access: 'read' | 'write'): void {
+    const { registry } = this.#settings;
+    // The path counts on any host. A registry can have a second name, and crane asks the registry that it pushes to
+    // for a base image's layers by their path alone.
+    const onOurHost = registry.includes('/') ? repository.replace(/^[^/]+/, registry.split('/')[0] ?? '') : repository;
+    const aliased = pathBelow(registry, onOurHost);
+    const below = aliased && aliased.length > 1 ? aliased : pathBelow(registry, repository);
+    const own = below?.[0] === this.namespace && below.length > 1;
+    const allowed =
+      access === 'write'
+        ? (!below || own) && !this.#isBaseImage(repository)
+        : !below || own || below.length < 2 || this.#isBaseImage(repository);
+    if (allowed) return;
+    const mend = `use one below ${this.#settings.registry}/${this.namespace}/, or another registry with build.secretRef`;
+    throw terminal(
+      'RepositoryRefused',
+      `${field} names ${repository}, which does not belong to this namespace; ${mend}`,
+    );
+  }
+
+  /** The docker config that gives crane a login for just these repositories. */
+  dockerConfig(repositories: string[]): string {
+    const entries = repositories.flatMap((repository) => {
+      const found = this.loginFor(repository);
+      const hub = normalHost(repository.split('/')[0] ?? '') === 'docker.io';
+      return found ? [[hub ? `index.${repository}` : repository, found.login]] : [];
+    });
+    return JSON.stringify({ auths: Object.fromEntries(entries) as object });
+  }
+
+  #isBaseImage(repository: string): boolean {
+    return Object.values(this.#settings.images).some(
+      (image) => pathBelow(parseImageName(image).repository, repository)?.length === 0,
+    );
+  }
+}
+
+export async function keychainFor(
+  { inputs, settings }: KubeServices,
+  { metadata, spec }: FunctionResource,
+): Promise<Keychain> {
+  const logins = (pullSecretsOf(spec) ?? []).map(async ({ name }) => {
+    const data = await inputs.requiredSecret(metadata.namespace, name);
+    return readLogins(
+      `the Secret "${name}"`,
+      data['.dockerconfigjson'] ?? (data['.dockercfg'] && `{"auths":${data['.dockercfg']}}`),
+    );
+  });
+  return Keychain.load(settings, metadata.namespace, await Promise.all(logins));
+}

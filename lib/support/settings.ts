@@ -1,0 +1,23 @@
+export type BaseKind = 'node' | 'python' | 'go' | 'static' | 'buildah';
+
+/** The part of the operator's configuration that activities use. */
+export interface Settings {
+  /** Keeps this install's workflow ids and task queue apart from others in the same Temporal namespace. */
+  cluster: string;
+  taskQueue: string;
+  /** A hash of the workflows' code. */
+  workflowsVersion: string;
+  temporalNamespace: string;
+  temporalUiUrl?: string;
+  /** Empty for all namespaces. */
+  namespaces: string[];
+  registry: string;
+  registryAuthFile?: string;
+  insecureRegistries: string[];
+  images: Record<BaseKind, string>;
+  proxy: { http?: string; https?: string; none?: string };
+  caFile?: string;
+  signingDir?: string;
+  buildConcurrency: number;
+  workDir: string;
+}

@@ -1,0 +1,99 @@
+import type { Services } from '../../activities/services.ts';
+import type { Release } from '../../crds/release.ts';
+import { keyOf, releaseWorkflowId } from '../../lib/kube/names.ts';
+import { progressOf } from '../../lib/release/release-page.ts';
+import { releasesOf } from '../../lib/release/serving-state.ts';
+import { KeyedQueue } from '../../lib/support/keyed-queue.ts';
+import { WORKFLOW_TYPES, type ReleaseSubject } from '../../lib/temporal/protocol.ts';
+import type { Start } from '../../lib/temporal/workflows.ts';
+
+/** With more Releases than this waiting for their first step, work that no release needs waits too. */
+const BACKLOG = 50;
+/** One that has waited this long is stuck on something of its own, and no longer holds other work up. */
+const BACKLOG_MILLISECONDS = 120_000;
+
+/** Starts a workflow for each unfinished Release, and tells it of what others do to that Release. */
+export class ReleaseWatcher {
+  readonly queue: KeyedQueue;
+  readonly #services: Services;
+  /** The Releases whose workflows are to be started or woken. */
+  readonly #due = new Map<string, { release: Release; start: boolean }>();
+  /** When each Release that has done nothing yet was first seen, oldest first. */
+  readonly #waiting = new Map<string, number>();
+
+  constructor(services: Services, onError: (key: string, error: unknown) => void) {
+    this.#services = services;
+    this.queue = new KeyedQueue(8, (key) => this.#send(key), onError);
+  }
+
+  start(): void {
+    const { cluster, reconciler } = this.#services;
+    reconciler.on('release', (release, created) => this.add(release, created));
+    cluster.releases.on('change', (release, deleted) => {
+      const { metadata, status } = release;
+      const hasBegun =
+        deleted || status.outcome !== undefined || status.template !== undefined || status.steps.length > 0;
+      if (hasBegun) this.#waiting.delete(metadata.uid);
+      else if (!status.attempts && !this.#waiting.has(metadata.uid)) this.#waiting.set(metadata.uid, Date.now());
+      if (deleted && !status.finishedAt) this.add(release, false);
+    });
+    // The last process may have died between a write and its signal.
+    for (const release of this.unfinished()) this.add(release, true);
+  }
+
+  unfinished(): Release[] {
+    const { cluster } = this.#services;
+    return cluster.functions.all().flatMap((fn) => releasesOf(cluster, fn).filter(({ status }) => !status.finishedAt));
+  }
+
+  isBacklogged(): boolean {
+    for (const [uid, since] of this.#waiting) {
+      if (Date.now() - since < BACKLOG_MILLISECONDS) break;
+      this.#waiting.delete(uid);
+    }
+    return this.#waiting.size > BACKLOG;
+  }
+
+  add(release: Release, start: boolean): void {
+    const key = keyOf(release.metadata);
+    const earlier = this.#due.get(key);
+    this.#due.set(key, {
+      release,
+      start: start || (earlier?.start === true && earlier.release.metadata.uid === release.metadata.uid),
+    });
+    this.queue.add(key);
+  }
+
+  async #send(key: string): Promise<void> {
+    const due = this.#due.get(key);
+    if (!due) return;
+    if (!due.start || !(await this.#startWorkflow(due.release)))
+      await this.#services.workflows.wake(this.workflowIdOf(due.release));
+    if (this.#due.get(key) === due) this.#due.delete(key);
+  }
+
+  /** Returns false when the Release needs no new run. */
+  async #startWorkflow({ metadata: { namespace, name, uid } }: Release): Promise<boolean> {
+    const { cluster, workflows } = this.#services;
+    const release = cluster.releases.get({ namespace, name });
+    if (release?.metadata.uid !== uid || release.status.finishedAt) return false;
+    const { number, trigger } = release.spec;
+    const fn = { namespace, name: release.spec.function };
+    const start: Start = {
+      type: WORKFLOW_TYPES.release,
+      workflowId: this.workflowIdOf(release),
+      args: [{ namespace, name, uid, fn, number } satisfies ReleaseSubject, progressOf(this.#services, release)],
+      fn,
+      memo: { uid },
+      staticSummary: `Release ${number} of ${keyOf(fn)} (${trigger})`,
+    };
+    if (await workflows.start(start)) return true;
+    // The open workflow may be that of an earlier Function with the same name.
+    const open = await workflows.withOpen(start.workflowId, (handle) => handle.describe());
+    return open?.memo?.uid !== uid && workflows.start({ ...start, replace: true });
+  }
+
+  workflowIdOf({ metadata, spec }: Release): string {
+    return releaseWorkflowId(this.#services.settings.cluster, { ...metadata, name: spec.function }, spec.number);
+  }
+}
