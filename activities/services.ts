@@ -1,8 +1,9 @@
 import type { Reconciler } from '../lib/release/reconciler.ts';
 import type { ReleaseServices } from '../lib/release/services.ts';
+import type { Metrics } from '../lib/support/metrics.ts';
 
 /** Everything that activities are made from. */
 export interface Services extends ReleaseServices {
   reconciler: Reconciler;
-  meters: { invocationEnded(result: string): void };
+  metrics: Metrics;
 }

@@ -6,7 +6,7 @@ import type { Services } from './services.ts';
 
 /** Writes the status, unless the Invocation has finished. */
 export async function writeInvocation(
-  { cluster, meters }: Services,
+  { cluster, metrics }: Services,
   subject: Subject,
   status: InvocationStatus,
 ): Promise<void> {
@@ -22,5 +22,5 @@ export async function writeInvocation(
       throw error;
     });
   cluster.invocations.remember(written);
-  if (status.finishedAt) meters.invocationEnded(status.phase ?? '');
+  if (status.finishedAt) metrics.invocationEnded(status.phase ?? '');
 }

@@ -93,11 +93,14 @@ async function runJob(services: BuildServices, step: Step, plan: BuildPlan, job:
 /** Waits for the build to end, and keeps its log beyond the Job's life. */
 async function checkExit(
   { cluster, inputs }: BuildServices,
-  { fn, release, attempt }: Step,
+  { fn, release, attempt, signal }: Step,
   plan: BuildPlan,
   builder: Builder,
 ): Promise<void> {
   const code = await builder.exitCode();
+  // The kubelet serves no log until it has reported the container, which a quick failure can come before.
+  const isReported = (): true | undefined => cluster.pods.get(builder.pod.metadata)?.status.phase !== 'Pending' || undefined;
+  if (code !== 0) await cluster.until(fn.metadata, signal, isReported);
   const mask = await inputs.mask(fn.metadata.namespace, [...specInputs(fn.spec), ...podInputs({ env: plan.env })]);
   const log = mask(await logTail(cluster.kube, builder.pod.metadata, BUILD_CONTAINER, 5000));
   const failure = code === 0 ? undefined : buildFailure(fn, code, log, attempt, plan.project.recipe.dockerfile);

@@ -43,6 +43,12 @@ if [ -d /secrets/packages ]; then
   for file in /secrets/packages/..data/.[!.]* /secrets/packages/..data/*; do [ ! -f "$file" ] || cp "$file" "$HOME"; done
   [ ! -e "$HOME/pip.conf" ] || export PIP_CONFIG_FILE="$HOME/pip.conf"
 fi
+# pip reports an index that answers 503 as one without the package, unless it is very verbose.
+python3() {
+  command python3 "$@" && return
+  [ "$2" != pip ] || command python3 "$@" --dry-run -vv 2>&1 | grep 'Could not fetch URL'
+  return 1
+}
 pack() {
   layer=$1 root=$2; shift 2
   tar -c --sort=name --mtime=@0 --owner=${APP_USER} --group=${APP_USER} --numeric-owner --mode=u+w,a+rX,go-w,a-st \\

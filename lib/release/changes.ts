@@ -45,7 +45,9 @@ function isOutdated(situation: Situation, serving: Release): boolean {
   const [before, after] = [pullSecretsOf(serving.spec) ?? [], pullSecretsOf(current) ?? []];
   const renamed =
     after.length > before.length && before.some(({ name }) => situation.inputs[`Secret/${name}`] === ABSENT);
-  const rescaled = hashOf(revisionScale(serving.spec)) !== hashOf(revisionScale(current));
+  // Without a hold, a new scale is part of the next release of the spec.
+  const latest = latestRelease(situation.releases);
+  const rescaled = latest !== undefined && isHeld(latest) && hashOf(revisionScale(serving.spec)) !== hashOf(revisionScale(current));
   return inputsChanged(serving.status.config, situation) || renamed || rescaled;
 }
 

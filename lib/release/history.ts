@@ -32,7 +32,8 @@ export function isServingLost({ status }: FunctionResource, releases: Release[])
 
 /** The release that is on its way to traffic. */
 export function candidateRelease(releases: Release[]): Release | undefined {
-  return releases.find((release) => !release.status.outcome && !hasTraffic(release));
+  const hasHadTraffic = (release: Release): boolean => hasTraffic(release) || isReleased(release) || Boolean(release.status.promotedAt);
+  return releases.find((release) => !release.status.outcome && !hasHadTraffic(release));
 }
 
 /** The newest release that answers the user's intent, as opposed to restarting what serves. */
@@ -85,7 +86,9 @@ export function rollbackPath(releases: Release[]): { path: Release[]; target?: R
   while (serving && earlier) {
     path.push(earlier);
     if (canRollBackTo(earlier) && !runsTheSame(earlier, serving)) return { path, target: earlier };
-    earlier = findRelease(releases, earlier.spec.previous);
+    // A restart that was taken back left the release that it restarted serving.
+    const { previous, refreshes } = earlier.spec;
+    earlier = findRelease(releases, isReleased(earlier) ? previous : (refreshes ?? previous));
   }
   return { path };
 }

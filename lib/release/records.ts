@@ -8,12 +8,9 @@ import { kinds } from '../kube/kinds.ts';
 import { releaseRef, releaseWorkflowId } from '../kube/names.ts';
 import { ownedBy, refusal } from '../kube/ownership.ts';
 import type { KubeServices } from '../kube/services.ts';
+import type { Metrics } from '../support/metrics.ts';
 import { isReleased } from './history.ts';
 import { STEPS } from './steps.ts';
-
-export interface ReleaseMeters {
-  releaseEnded(result: string, steps: ReleaseStatus['steps']): void;
-}
 
 type Change = Partial<ReleaseStatus>;
 
@@ -40,11 +37,11 @@ function eventFor({ spec, status }: Release, before: ReleaseStatus | undefined):
 /** The only way that a Release is written. Each write also leaves its Event and its metrics. */
 export class ReleaseRecords {
   readonly #services: KubeServices;
-  readonly #meters: ReleaseMeters;
+  readonly #metrics: Metrics;
 
-  constructor(services: KubeServices, meters: ReleaseMeters) {
+  constructor(services: KubeServices, metrics: Metrics) {
     this.#services = services;
-    this.#meters = meters;
+    this.#metrics = metrics;
   }
 
   /** Reads from the API server. `undefined` when that Release is gone. */
@@ -82,7 +79,7 @@ export class ReleaseRecords {
     ]);
     releases.remember(written);
     if (!isWarning) await this.#announce(written, release.status);
-    if (status.finishedAt && !release.status.finishedAt) this.#meters.releaseEnded(status.phase, status.steps);
+    if (status.finishedAt && !release.status.finishedAt) this.#metrics.releaseEnded(status.phase, status.steps);
     return written;
   }
 

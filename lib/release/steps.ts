@@ -1,4 +1,4 @@
-import type { Release, ReleaseStatus, step, StepName } from '../../crds/release.ts';
+import type { Release, ReleaseStatus, StepName } from '../../crds/release.ts';
 import type { Outcome, Phase, Stage } from '../../crds/status.ts';
 
 export const STEPS = {
@@ -42,7 +42,7 @@ export function afterStep(release: Pick<Release, 'spec' | 'status'>, now: string
     message: undefined,
   };
   // A release that deploys nothing has no promote step, and is in use once it is built.
-  const inUse = !release.spec.deploy.enabled && (!next || next === 'retire') ? { weight: 100 } : {};
+  const inUse = !release.spec.deploy.enabled && step !== 'retire' && (!next || next === 'retire') ? { weight: 100 } : {};
   const onward = next ? { step: next, stepStartedAt: now } : ended('Succeeded', now);
   return { ...done, ...inUse, ...onward };
 }

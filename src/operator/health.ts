@@ -1,5 +1,5 @@
 import { createServer, type Server } from 'node:http';
-import type { Metrics } from './metrics.ts';
+import type { Metrics } from '../../lib/support/metrics.ts';
 
 /** Serves /healthz, /readyz and /metrics. `troubles` names whatever keeps the operator from working. */
 export function serveHealth(port: number, metrics: Metrics, troubles: () => string[]): Server {

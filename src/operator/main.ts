@@ -4,11 +4,11 @@ import { pino, type Logger } from 'pino';
 import { createActivities } from '../../activities/index.ts';
 import { Kube } from '../../lib/kube/client.ts';
 import { messageOf } from '../../lib/support/errors.ts';
+import { Metrics } from '../../lib/support/metrics.ts';
 import { Watcher } from '../watcher/watcher.ts';
 import { serveWebhook } from '../watcher/webhook.ts';
 import { readConfig, type Config } from './config.ts';
 import { serveHealth } from './health.ts';
-import { Metrics } from './metrics.ts';
 import { createServices, settingsFrom } from './services.ts';
 import { createClient, createWorker, installRuntime } from './temporal.ts';
 
@@ -39,7 +39,7 @@ async function run(config: Config, log: Logger): Promise<void> {
   const kube = new Kube();
   const settings = await patiently('the API server', () => settingsFrom(config, kube));
   const services = await createServices(settings, kube, createClient(config), metrics, log);
-  const watcher = new Watcher(services, metrics, log, stopping.signal);
+  const watcher = new Watcher(services, log, stopping.signal);
   installRuntime(config, log);
   const [worker] = await Promise.all([
     patiently('Temporal', () => createWorker(config, settings.taskQueue, createActivities(services))),

@@ -23,11 +23,11 @@ import { messageOf } from '../../lib/support/errors.ts';
 import { FairSlots } from '../../lib/support/fair-slots.ts';
 import { startGuard } from '../../lib/support/guard.ts';
 import { hashOf } from '../../lib/support/hash.ts';
+import type { Metrics } from '../../lib/support/metrics.ts';
 import type { Settings } from '../../lib/support/settings.ts';
 import { Schedules } from '../../lib/temporal/schedules.ts';
 import { Workflows } from '../../lib/temporal/workflows.ts';
 import type { Config } from './config.ts';
-import type { Metrics } from './metrics.ts';
 import { WORKFLOW_BUNDLE } from './temporal.ts';
 
 /** The uid of the operator's namespace differs between installs, and lasts through upgrades. */
@@ -79,7 +79,7 @@ export async function createServices(
   settings: Settings,
   kube: Kube,
   temporal: Client,
-  meters: Metrics,
+  metrics: Metrics,
   log: Logger,
 ): Promise<Services> {
   const { url: guardUrl } = await startGuard(settings.proxy);
@@ -98,10 +98,10 @@ export async function createServices(
     projects: new Projects(sources),
     registry: new Registry(settings, guardUrl),
     buildSlots: new FairSlots(settings.buildConcurrency),
-    records: new ReleaseRecords(base, meters),
+    records: new ReleaseRecords(base, metrics),
     repairs: new Repairs(cluster, dependents),
     schedules: new Schedules(temporal, workflows, base),
     overviews: new Overviews(base, workflows),
   };
-  return { ...services, meters, reconciler: new Reconciler(services) };
+  return { ...services, metrics, reconciler: new Reconciler(services) };
 }

@@ -13,7 +13,6 @@ import { milliseconds } from '../../lib/support/duration.ts';
 import { isTerminal, problemOf } from '../../lib/support/errors.ts';
 import { hashOf } from '../../lib/support/hash.ts';
 import { masking } from '../../lib/support/text.ts';
-import type { Metrics } from '../operator/metrics.ts';
 
 /** A server's short outage is not worth a condition. A refused credential is, at once. */
 const FAILURES_TO_REPORT = 3;
@@ -43,14 +42,12 @@ interface PollState {
 export class Poller {
   readonly #services: Services;
   readonly #tell: (ref: Ref, news: News) => void;
-  readonly #metrics: Metrics;
   /** By the Function's uid. */
   #states = new Map<string, PollState>();
 
-  constructor(services: Services, tell: (ref: Ref, news: News) => void, metrics: Metrics) {
+  constructor(services: Services, tell: (ref: Ref, news: News) => void) {
     this.#services = services;
     this.#tell = tell;
-    this.#metrics = metrics;
   }
 
   /** Polls those that are due. Functions on one repository fall due together, and so share one `ls-remote`. */
@@ -138,7 +135,7 @@ export class Poller {
   }
 
   #found(ref: Ref, state: PollState, found: Omit<Head, 'basis'>, basis: string | undefined): void {
-    this.#metrics.polls.inc({ result: 'ok' });
+    this.#services.metrics.polls.inc({ result: 'ok' });
     state.failures = 0;
     const fn = this.#services.cluster.functions.get(ref);
     if (!fn) return;
@@ -150,7 +147,7 @@ export class Poller {
   }
 
   async #failed(ref: Ref, state: PollState, error: unknown): Promise<void> {
-    this.#metrics.polls.inc({ result: 'error' });
+    this.#services.metrics.polls.inc({ result: 'error' });
     const fn = this.#services.cluster.functions.get(ref);
     const { reason, message } = problemOf(error, 'GitUnavailable');
     const failure = { reason, message: masking([])(message) };

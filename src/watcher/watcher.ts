@@ -4,7 +4,6 @@ import type { Services } from '../../activities/services.ts';
 import { keyOf } from '../../lib/kube/names.ts';
 import { messageOf } from '../../lib/support/errors.ts';
 import { WORKFLOW_TYPES } from '../../lib/temporal/protocol.ts';
-import type { Metrics } from '../operator/metrics.ts';
 import { expectationsOf, type Watchers } from './expectations.ts';
 import { FunctionWatcher } from './functions.ts';
 import { Informer } from './informer.ts';
@@ -22,7 +21,6 @@ const RECOVERY_MILLISECONDS = 65_000;
 export class Watcher {
   readonly poller: Poller;
   readonly #services: Services;
-  readonly #metrics: Metrics;
   readonly #log: Logger;
   readonly #stop: AbortSignal;
   readonly #informers: Informer[];
@@ -31,10 +29,9 @@ export class Watcher {
   #temporalFault: string | undefined;
   #recovery?: NodeJS.Timeout;
 
-  constructor(services: Services, metrics: Metrics, log: Logger, stop: AbortSignal) {
-    const { cluster, settings, buildSlots } = services;
+  constructor(services: Services, log: Logger, stop: AbortSignal) {
+    const { cluster, settings, buildSlots, metrics } = services;
     this.#services = services;
-    this.#metrics = metrics;
     this.#log = log;
     this.#stop = stop;
     const onError = (key: string, error: unknown): void =>
@@ -45,7 +42,7 @@ export class Watcher {
       releases: new ReleaseWatcher(services, onError),
       invocations: new InvocationStarter(services, onError),
     };
-    this.poller = new Poller(services, (ref, news) => this.#functions.tell(ref, news), metrics);
+    this.poller = new Poller(services, (ref, news) => this.#functions.tell(ref, news));
     this.#informers = cluster.stores.flatMap((store) => {
       if (settings.namespaces.length === 0) return new Informer(cluster.kube, store);
       return store.options.clusterScoped
@@ -81,7 +78,7 @@ export class Watcher {
     const start = (informer: Informer): Promise<void> =>
       informer.start(this.#stop, (error) => {
         const { kind } = informer.store.kind;
-        this.#metrics.watchRestarts.inc({ kind });
+        this.#services.metrics.watchRestarts.inc({ kind });
         this.#log.warn({ kind, error }, 'a watch failed, and will start again');
         this.#noteOutage();
       });

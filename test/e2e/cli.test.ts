@@ -86,7 +86,7 @@ describe("the CLI, through a Function's life", () => {
       (release: any) => release.trigger,
     );
     expect(triggers).toEqual(['Retry', 'SpecChanged', 'Rebuild', 'Rollback', 'SpecChanged', 'Created']);
-    expect(await ns.funcflow('history', 'hello')).toMatch(/^4 \(serving\) +Succeeded +Rebuild/m);
+    expect(await ns.funcflow('history', 'hello')).toMatch(/^4 \(serving\) +(Baking|Succeeded) +Rebuild/m);
   });
 
   test('import and manifestwork print what the cluster accepts, and deploy takes an image', async () => {

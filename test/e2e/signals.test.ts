@@ -45,6 +45,7 @@ describe("a Function's workflow", () => {
     const cases: [string[], RegExp][] = [
       [['rebuild', '--input', '{"junk":[1]}'], /rebuild: it takes no payload/],
       [['explode'], /"explode"/],
+      [['__temporal_nonsense'], /temporal_nonsense/],
       [['pin', '--input', '"newest"'], /pin: it needs the number/],
       [['pin', '--input', '9'], /pin: release 9 is not a good release .* choose one of 1/],
       [['unpin'], /unpin: no release is pinned/],
@@ -76,7 +77,7 @@ describe("a Function's workflow", () => {
     await expectStillManaged();
     await eventually(async () => (await runId()) !== earlier);
     const { userMetadata } = (await describeWorkflow(workflowId)).executionConfig;
-    expect(atob(userMetadata.summary.data)).toContain(`Function ${ns.name}/hello`);
+    expect(userMetadata.summary).toContain(`Function ${ns.name}/hello`);
     expect((await ns.get('Function', 'hello')).status).toMatchObject({ serving: 1, attempt: { number: 1 } });
     expect(await podNames()).toEqual(before);
   });
@@ -87,14 +88,6 @@ describe("a Function's workflow", () => {
     const { status } = await ns.waitForPhase('hello', 'Cancelled');
     expect(status).toMatchObject({ serving: 1, attempt: { number, outcome: 'Cancelled' } });
     await eventually(async () => (await ns.list('Deployment')).length === 1);
-  });
-
-  test('is replaced when a signal with a reserved name breaks it', async () => {
-    const { execution } = (await untilWorkflowIs(workflowId, 'RUNNING')).workflowExecutionInfo;
-    await workflow('signal', '--name', '__temporal_nonsense');
-    await eventually(async () =>
-      expect((await untilWorkflowIs(workflowId, 'RUNNING')).workflowExecutionInfo.execution).not.toEqual(execution),
-    );
   });
 });
 

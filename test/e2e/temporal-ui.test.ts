@@ -30,7 +30,7 @@ test('in the Temporal UI, a person finds a failed release, reads its cause and r
   const [address] = await once(createInterface({ input: forwarder.stdout! }), 'line');
   expect(address).toContain(`/namespaces/default/workflows/${encodeURIComponent(status.workflowId)}`);
 
-  const page = await (await launching).newPage({ viewport: { width: 1280, height: 900 } });
+  let page = await (await launching).newPage({ viewport: { width: 1280, height: 900 } });
   await page.goto(new URL('/namespaces/default/workflows', address).href);
   await page.getByRole('button', { name: /\d+ Failed/ }).click();
   await page.waitForURL(/ExecutionStatus/);
@@ -58,10 +58,9 @@ test('in the Temporal UI, a person finds a failed release, reads its cause and r
   );
   if (process.env.SCREENSHOT) await page.screenshot({ path: process.env.SCREENSHOT });
 
-  const link = await Promise.any(
-    page.frames().map((frame) => frame.getByText("the Function's workflow").getAttribute('href')),
-  );
-  await page.goto(new URL(link!, address).href);
+  const opened = page.waitForEvent('popup');
+  await page.locator('iframe').last().contentFrame().getByRole('link').click();
+  page = await opened;
   await page.getByText('User Metadata').first().click();
   await expectDetails(/Failed Release 2 failed at invoke.* send retry/);
 

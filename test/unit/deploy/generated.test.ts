@@ -22,7 +22,7 @@ test('no generated file is stale', { timeout: 60_000 }, async () => {
 
 test('the check names what a change to the chart has made stale', { timeout: 60_000 }, async () => {
   const copy = await scratch();
-  for (const path of ['crds', 'deploy', 'docs/api.md', 'package.json']) {
+  for (const path of ['crds', 'lib', 'deploy', 'docs/api.md', 'package.json']) {
     await cp(join(root, path), join(copy, path), { recursive: true });
   }
   await symlink(join(root, 'node_modules'), join(copy, 'node_modules'));

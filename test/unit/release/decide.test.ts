@@ -60,6 +60,16 @@ test('a restart of a release that fails its bake does not bring it back', () => 
   expect(model.status).toMatchObject({ phase: 'Failed', commit: 't0' });
 });
 
+test('a rollback passes over a restart that failed its bake while the next release was on its way', () => {
+  const model = released().rotateSecret().finish({ bakes: false }).edit({ env: 1 }).crash().finish();
+  expect(model.signal('rollback').finish().answer).toBe('r0/t0/0 0');
+});
+
+test('a release that is retired before its own workflow has ended has still succeeded', () => {
+  const model = released().commit('second').finish({ bakes: false }).commit('third').finish();
+  expect(model.signal('rollback').finish().status.commit).toBe('second');
+});
+
 test('a command that was acted on acts no second time', () => {
   const model = released().commit().finish().commit().finish();
   const command = { name: 'rollback', id: 'the same' };

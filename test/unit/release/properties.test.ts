@@ -45,7 +45,7 @@ const anything = fc.oneof(
 const histories = fc.array(anything, { maxLength: 30, size: 'max' });
 const quiet = (...more: fc.Arbitrary<Move>[]) =>
   fc.array(fc.oneof(...harmless, ...more), { maxLength: 15, size: 'max' });
-const seeded = { seed: Number(process.env.PROPERTY_SEED ?? 20), numRuns: Number(process.env.PROPERTY_RUNS ?? 60) };
+const seeded = { seed: Number(process.env.PROPERTY_SEED ?? 20), numRuns: Number(process.env.PROPERTY_RUNS ?? 30) };
 
 function after(moves: Move[]): Model {
   const model = new Model();

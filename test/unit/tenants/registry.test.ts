@@ -1,9 +1,11 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { parseImageName } from '../../../lib/registry/image-name.ts';
 import { Keychain, readLogins } from '../../../lib/registry/keychain.ts';
 import { Registry } from '../../../lib/registry/registry.ts';
 import type { Settings } from '../../../lib/support/settings.ts';
-import { guardedNetwork, mockServer, settingsWith } from '../../support/mocks.ts';
+import { guardedNetwork, mockServer, settingsWith, tempFolder } from '../../support/mocks.ts';
 
 const logins = (host: string, password: string, more = {}) =>
   readLogins('a Secret', JSON.stringify({ auths: { [host]: { username: 'user', password } }, ...more }));
@@ -64,6 +66,17 @@ describe('crane', () => {
     await expect(pin('base/node')).resolves.toContain('@sha256:');
     await expect(pin('functions/theirs/app')).rejects.toMatchObject({ type: 'AuthenticationFailed' });
     await expect(pin('elsewhere/app')).rejects.toMatchObject({ type: 'AuthenticationFailed' });
+  });
+
+  test("is tried again when the operator's credential has expired, and then reads the renewed one", async () => {
+    const { registry, settings } = await privateRegistry('renewed');
+    const registryAuthFile = join(tempFolder(), 'config.json');
+    const pinWith = async (password: string) => {
+      writeFileSync(registryAuthFile, JSON.stringify({ auths: { 'registry.test': { username: 'user', password } } }));
+      return registry.pin(await Keychain.load({ ...settings, registryAuthFile }, 'ours', []), 'registry.test/functions/ours/app:1');
+    };
+    await expect(pinWith('expired')).rejects.toMatchObject({ type: 'AuthenticationFailed', nonRetryable: false });
+    await expect(pinWith('renewed')).resolves.toContain('@sha256:');
   });
 
   test("does not share one namespace's answer with another that asks at the same time", async () => {

@@ -1,7 +1,6 @@
 import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from 'prom-client';
-import type { ReleaseMeters } from '../../lib/release/records.ts';
 
-export class Metrics implements ReleaseMeters {
+export class Metrics {
   readonly registry = new Registry();
   readonly watchRestarts = this.#counter('watch_restarts', 'Watches that failed and were started again.', 'kind');
   readonly polls = this.#counter('git_polls', 'Looks at a remote for new commits.', 'result', ['ok', 'error']);
