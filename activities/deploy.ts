@@ -1,3 +1,4 @@
+import type { ReleaseStatus } from '../crds/release.ts';
 import { renderPods } from '../lib/release/render.ts';
 import { awaitReadyPods, saveProgress } from '../lib/release/rollout.ts';
 import { healthOf } from '../lib/serving/health.ts';
@@ -14,8 +15,19 @@ export async function deploy(services: Services, step: Step): Promise<void> {
     const artifact = release.status.artifact ?? (await prebuiltArtifact(services, step));
     Object.assign(result, { artifact, image: artifact.image });
     const pods = await renderPods(services, step, artifact);
-    // A first release with no pods has no promote step, and gets its Service here.
-    await saveProgress(services, step, release.spec.steps.includes('promote') ? pods : { ...pods, weight: 100 });
+    if (!release.spec.steps.includes('promote')) return deployWithoutPods(services, step, pods);
+    await saveProgress(services, step, pods);
   }
   result.crashes = healthOf(services.cluster, fn, await awaitReadyPods(services, step)).crashes;
+}
+
+/** A first release at zero replicas has nothing to wait for and no traffic to move, so it gets its Service at once. */
+async function deployWithoutPods(
+  { repairs }: Services,
+  { fn, release, result }: Step,
+  pods: Partial<ReleaseStatus>,
+): Promise<void> {
+  Object.assign(result, pods, { weight: 100 });
+  const trouble = await repairs.run(fn.metadata, { ...release, status: { ...release.status, ...result } });
+  if (trouble?.essential) throw trouble.error;
 }

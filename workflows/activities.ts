@@ -39,3 +39,8 @@ export function retried(summary: string, maximumAttempts?: number): ActivityInte
 export function once(summary: string): ActivityInterfaceFor<Activities> {
   return proxy(summary, { maximumAttempts: 1 });
 }
+
+/** One short attempt in the workflow's own task, which costs Temporal half as much. The task waits for it, hence the limit. */
+export function brief(summary: string): LocalActivityInterfaceFor<Activities> {
+  return proxyLocalActivities<Activities>({ summary, startToCloseTimeout: '3 seconds', retry: { maximumAttempts: 1 } });
+}

@@ -9,7 +9,7 @@ import type { StepName } from '../crds/release.ts';
 import { STEPS } from '../lib/release/steps.ts';
 import { paragraphs, verbatim } from '../lib/support/markdown.ts';
 import type { Progress, ReleaseSubject } from '../lib/temporal/protocol.ts';
-import { quick, retried } from './activities.ts';
+import { brief, quick, retried } from './activities.ts';
 import { causeOf, workflowFailure } from './errors.ts';
 import { openInbox } from './inbox.ts';
 
@@ -45,6 +45,12 @@ export class ReleaseRun {
 
   /** Runs the step if the Release is at it. Temporal retries it until it succeeds or meets a terminal error. */
   async run(step: StepName): Promise<void> {
+    if (this.#progress.step === step && this.#progress.isBrief)
+      this.#accept(
+        await brief(STEPS[step].summary)
+          [step](this.#subject)
+          .catch(() => this.#progress),
+      );
     while (this.#progress.step === step) {
       if (this.#progress.outcome) throw new ReleaseStopped();
       const attempt = (this.#attempt = new CancellationScope());

@@ -99,7 +99,8 @@ async function checkExit(
 ): Promise<void> {
   const code = await builder.exitCode();
   // The kubelet serves no log until it has reported the container, which a quick failure can come before.
-  const isReported = (): true | undefined => cluster.pods.get(builder.pod.metadata)?.status.phase !== 'Pending' || undefined;
+  const isReported = (): true | undefined =>
+    cluster.pods.get(builder.pod.metadata)?.status.phase !== 'Pending' || undefined;
   if (code !== 0) await cluster.until(fn.metadata, signal, isReported);
   const mask = await inputs.mask(fn.metadata.namespace, [...specInputs(fn.spec), ...podInputs({ env: plan.env })]);
   const log = mask(await logTail(cluster.kube, builder.pod.metadata, BUILD_CONTAINER, 5000));

@@ -1,4 +1,6 @@
+import PQueue from 'p-queue';
 import type { KubeObject } from '../../crds/metadata.ts';
+import type { Backlog } from '../support/backlog.ts';
 import { cut } from '../support/text.ts';
 import type { Kube } from './client.ts';
 import { kinds } from './kinds.ts';
@@ -12,13 +14,17 @@ export interface EventRecord {
 /** Records Events on Functions. They are a courtesy, so one that cannot be written is only logged. */
 export class Events {
   readonly #kube: Kube;
+  readonly #backlog: Backlog;
+  readonly #routine = new PQueue({ concurrency: 4 });
   readonly #onError: (error: unknown) => void;
 
-  constructor(kube: Kube, onError: (error: unknown) => void) {
+  constructor(kube: Kube, backlog: Backlog, onError: (error: unknown) => void) {
     this.#kube = kube;
+    this.#backlog = backlog;
     this.#onError = onError;
   }
 
+  /** Only a warning is waited for. */
   async record(
     { metadata: { namespace, name, uid } }: KubeObject,
     { type, reason, message }: EventRecord,
@@ -40,6 +46,8 @@ export class Events {
       lastTimestamp: now,
       count: 1,
     };
-    await this.#kube.create(kinds.event, event).catch(this.#onError);
+    const write = (): Promise<unknown> => this.#kube.create(kinds.event, event).catch(this.#onError);
+    if (type === 'Warning') await write();
+    else void this.#routine.add(() => this.#backlog.untilShort().then(write));
   }
 }

@@ -47,7 +47,8 @@ function isOutdated(situation: Situation, serving: Release): boolean {
     after.length > before.length && before.some(({ name }) => situation.inputs[`Secret/${name}`] === ABSENT);
   // Without a hold, a new scale is part of the next release of the spec.
   const latest = latestRelease(situation.releases);
-  const rescaled = latest !== undefined && isHeld(latest) && hashOf(revisionScale(serving.spec)) !== hashOf(revisionScale(current));
+  const rescaled =
+    latest !== undefined && isHeld(latest) && hashOf(revisionScale(serving.spec)) !== hashOf(revisionScale(current));
   return inputsChanged(serving.status.config, situation) || renamed || rescaled;
 }
 

@@ -32,7 +32,8 @@ export function isServingLost({ status }: FunctionResource, releases: Release[])
 
 /** The release that is on its way to traffic. */
 export function candidateRelease(releases: Release[]): Release | undefined {
-  const hasHadTraffic = (release: Release): boolean => hasTraffic(release) || isReleased(release) || Boolean(release.status.promotedAt);
+  const hasHadTraffic = (release: Release): boolean =>
+    hasTraffic(release) || isReleased(release) || Boolean(release.status.promotedAt);
   return releases.find((release) => !release.status.outcome && !hasHadTraffic(release));
 }
 

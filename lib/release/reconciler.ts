@@ -50,8 +50,6 @@ interface ReconcilerEvents {
 
 /** Makes one Function's Releases, dependents and status right. It never waits for a workflow, so it works with Temporal down. */
 export class Reconciler extends EventEmitter<ReconcilerEvents> {
-  /** True while so many releases wait that a status which only says so is not worth its write. */
-  isBacklogged = (): boolean => false;
   readonly #services: ReleaseServices;
   readonly #turns = new Lanes(1);
   /** By name, for Functions that have no status yet: the annotations that each was first seen with. */
@@ -124,7 +122,7 @@ export class Reconciler extends EventEmitter<ReconcilerEvents> {
     const blocked = settled.blocked ?? (trouble && problemOf(trouble.error, 'RepairFailed')) ?? schedules?.problem;
     const readiness = readinessOf(situation, { blocked, waiting: services.repairs.waiting(fn) });
     const mayWait =
-      !schedules || (fn.status.observedGeneration < 0 && readiness.state === 'reconciling' && this.isBacklogged());
+      !schedules || (fn.status.observedGeneration < 0 && readiness.state === 'reconciling' && services.backlog.isLong);
     if (mayWait && answered.length === 0 && !poll) return { againIn: DEFERRED_MILLISECONDS };
 
     if (blocked && readiness.reason === blocked.reason && firstLine(blocked.message) !== fn.status.message)

@@ -10,7 +10,7 @@ import { ownedBy, refusal } from '../kube/ownership.ts';
 import type { KubeServices } from '../kube/services.ts';
 import type { Metrics } from '../support/metrics.ts';
 import { isReleased } from './history.ts';
-import { STEPS } from './steps.ts';
+import { startsNoPods, STEPS } from './steps.ts';
 
 type Change = Partial<ReleaseStatus>;
 
@@ -30,7 +30,7 @@ function eventFor({ spec, status }: Release, before: ReleaseStatus | undefined):
   }
   if (message && message !== before?.message)
     return { type: 'Warning', reason: 'Retrying', message: `${step}: ${message}` };
-  if (step === before?.step || step === 'promote') return undefined;
+  if (step === before?.step || step === 'promote' || startsNoPods(spec)) return undefined;
   return { type: 'Normal', reason: STEPS[step].phase, message: `${name} (${spec.trigger}): ${STEPS[step].summary}` };
 }
 
@@ -75,6 +75,8 @@ export class ReleaseRecords {
       { op: 'add', path: '/metadata/resourceVersion', value: metadata.resourceVersion },
       { op: 'add', path: '/metadata/annotations', value: { ...metadata.annotations, ...checkpointOf(status) } },
       ...(owner ? [{ op: 'add', path: '/metadata/ownerReferences', value: ownedBy(owner, '').ownerReferences }] : []),
+      // Nobody applies a Release, and the API server spends less on one whose fields have no recorded owners.
+      { op: 'add', path: '/metadata/managedFields', value: [{}] },
       { op: 'add', path: '/status', value: status },
     ]);
     releases.remember(written);
@@ -100,7 +102,6 @@ export class ReleaseRecords {
   async #announce(release: Release, before: ReleaseStatus | undefined): Promise<void> {
     const event = eventFor(release, before);
     const fn = this.#services.cluster.functions.get({ ...release.metadata, name: release.spec.function });
-    const recorded = event && fn && this.#services.events.record(fn, event);
-    if (event?.type === 'Warning') await recorded;
+    if (event && fn) await this.#services.events.record(fn, event);
   }
 }

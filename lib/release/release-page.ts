@@ -8,7 +8,7 @@ import type { Settings } from '../support/settings.ts';
 import { workflowPath, type Progress } from '../temporal/protocol.ts';
 import { isStalled, servingRelease } from './history.ts';
 import { releasesOf } from './serving-state.ts';
-import { neededSteps } from './steps.ts';
+import { neededSteps, startsNoPods } from './steps.ts';
 
 export const GONE: Progress = {
   version: Number.MAX_SAFE_INTEGER,
@@ -68,6 +68,7 @@ export function progressOf({ cluster, settings }: KubeServices, release: Release
     version: Number(release.metadata.resourceVersion),
     steps: spec.steps,
     step: outcome === 'Succeeded' ? undefined : step,
+    isBrief: (startsNoPods(spec) && !status.attempts && !status.template) || undefined,
     outcome,
     finished: Boolean(finishedAt),
     bakeUntil: status.bakeUntil,

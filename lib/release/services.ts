@@ -1,6 +1,7 @@
 import type { BuildServices } from '../build/services.ts';
 import type { Git } from '../git/git.ts';
 import type { Sources } from '../source/sources.ts';
+import type { Backlog } from '../support/backlog.ts';
 import type { Schedules } from '../temporal/schedules.ts';
 import type { Workflows } from '../temporal/workflows.ts';
 import type { Overviews } from './overviews.ts';
@@ -9,6 +10,7 @@ import type { Repairs } from './repair.ts';
 
 /** What releases are made with. */
 export interface ReleaseServices extends BuildServices {
+  backlog: Backlog;
   git: Git;
   sources: Sources;
   records: ReleaseRecords;

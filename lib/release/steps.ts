@@ -1,4 +1,4 @@
-import type { Release, ReleaseStatus, StepName } from '../../crds/release.ts';
+import type { Release, ReleaseSpec, ReleaseStatus, StepName } from '../../crds/release.ts';
 import type { Outcome, Phase, Stage } from '../../crds/status.ts';
 
 export const STEPS = {
@@ -42,11 +42,17 @@ export function afterStep(release: Pick<Release, 'spec' | 'status'>, now: string
     message: undefined,
   };
   // A release that deploys nothing has no promote step, and is in use once it is built.
-  const inUse = !release.spec.deploy.enabled && step !== 'retire' && (!next || next === 'retire') ? { weight: 100 } : {};
+  const inUse =
+    !release.spec.deploy.enabled && step !== 'retire' && (!next || next === 'retire') ? { weight: 100 } : {};
   const onward = next ? { step: next, stepStartedAt: now } : ended('Succeeded', now);
   return { ...done, ...inUse, ...onward };
 }
 
 export function ended(outcome: Outcome, now: string): Partial<ReleaseStatus> {
   return { phase: outcome, outcome, finishedAt: now, stepStartedAt: undefined, built: undefined };
+}
+
+/** True for a first release of a prebuilt image at zero replicas, whose one step has nothing to wait for. */
+export function startsNoPods({ steps }: ReleaseSpec): boolean {
+  return steps.length === 1 && steps[0] === 'deploy';
 }

@@ -55,6 +55,8 @@ export interface Progress {
   steps: StepName[];
   /** The step to run or that was stopped. Unset once the release has succeeded. */
   step?: StepName;
+  /** Set while the step is expected to take a moment. */
+  isBrief?: boolean;
   outcome?: Outcome;
   finished: boolean;
   bakeUntil?: string;

@@ -70,6 +70,7 @@ export class Workflows {
           taskQueue: this.#settings.taskQueue,
           // A task that times out is done again from its start, so a short limit would turn a busy node into a stuck one.
           workflowTaskTimeout: '20 seconds',
+          requestEagerStart: true,
           ...(replace && { workflowIdConflictPolicy: 'TERMINATE_EXISTING' }),
           ...(this.#searchable && { typedSearchAttributes }),
         }),

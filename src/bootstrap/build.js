@@ -58,7 +58,12 @@ async function bundleWorkflows() {
   const workflowsPath = `${process.cwd()}/workflows/index.ts`;
   const payloadConverterPath = `${process.cwd()}/workflows/payload-converter.ts`;
   const workflowInterceptorModules = [`${process.cwd()}/workflows/reserved-signals.ts`];
-  const { code } = await bundleWorkflowCode({ workflowsPath, payloadConverterPath, workflowInterceptorModules, logger: new DefaultLogger('WARN') });
+  const { code } = await bundleWorkflowCode({
+    workflowsPath,
+    payloadConverterPath,
+    workflowInterceptorModules,
+    logger: new DefaultLogger('WARN'),
+  });
   // The SDK takes a source-mapped stack trace for every promise, which is most of what a workflow task costs.
   // It freezes Error before any workflow code runs, so the limit is set by the bundle itself.
   const end = code.lastIndexOf('\n//# sourceMappingURL=');

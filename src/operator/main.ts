@@ -10,7 +10,7 @@ import { serveWebhook } from '../watcher/webhook.ts';
 import { readConfig, type Config } from './config.ts';
 import { serveHealth } from './health.ts';
 import { createServices, settingsFrom } from './services.ts';
-import { createClient, createWorker, installRuntime } from './temporal.ts';
+import { connect, createWorker, installRuntime } from './temporal.ts';
 
 /** Running steps get this long to say that they stopped, so that the next worker takes over at once. */
 const SHUTDOWN_MILLISECONDS = 5000;
@@ -38,11 +38,12 @@ async function run(config: Config, log: Logger): Promise<void> {
 
   const kube = new Kube();
   const settings = await patiently('the API server', () => settingsFrom(config, kube));
-  const services = await createServices(settings, kube, createClient(config), metrics, log);
-  const watcher = new Watcher(services, log, stopping.signal);
   installRuntime(config, log);
+  const { connection, client } = await patiently('Temporal', () => connect(config));
+  const services = await createServices(settings, kube, client, metrics, log);
+  const watcher = new Watcher(services, log, stopping.signal);
   const [worker] = await Promise.all([
-    patiently('Temporal', () => createWorker(config, settings.taskQueue, createActivities(services))),
+    patiently('Temporal', () => createWorker(config, connection, settings.taskQueue, createActivities(services))),
     // Activities read the stores, so no task is taken before they are full.
     watcher.sync(),
   ]);

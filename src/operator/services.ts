@@ -19,6 +19,7 @@ import { Repairs } from '../../lib/release/repair.ts';
 import type { ReleaseServices } from '../../lib/release/services.ts';
 import { dependents } from '../../lib/serving/dependents/index.ts';
 import { Sources } from '../../lib/source/sources.ts';
+import { Backlog } from '../../lib/support/backlog.ts';
 import { messageOf } from '../../lib/support/errors.ts';
 import { FairSlots } from '../../lib/support/fair-slots.ts';
 import { startGuard } from '../../lib/support/guard.ts';
@@ -86,12 +87,16 @@ export async function createServices(
   const cluster = new Cluster(kube, dependents);
   const inputs = new Inputs(cluster);
   const git = new Git({ workDir: settings.workDir, caFile: settings.caFile, guardUrl });
-  const events = new Events(kube, (error) => log.debug({ error: messageOf(error) }, 'could not record an Event'));
+  const backlog = new Backlog();
+  const events = new Events(kube, backlog, (error) =>
+    log.debug({ error: messageOf(error) }, 'could not record an Event'),
+  );
   const base = { settings, cluster, inputs, events };
   const sources = new Sources(git, inputs);
   const workflows = new Workflows(temporal, settings);
   const services: ReleaseServices = {
     ...base,
+    backlog,
     git,
     sources,
     workflows,

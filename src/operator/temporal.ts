@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
-import { Client, Connection } from '@temporalio/client';
+import { Client } from '@temporalio/client';
 import {
   DefaultLogger,
   makeTelemetryFilterString,
@@ -8,6 +8,7 @@ import {
   Runtime,
   Worker,
   type LogEntry,
+  type NativeConnectionOptions,
 } from '@temporalio/worker';
 import type { Logger } from 'pino';
 import type { Activities } from '../../activities/index.ts';
@@ -16,9 +17,7 @@ import type { Config } from './config.ts';
 
 export const WORKFLOW_BUNDLE = fileURLToPath(new URL('workflows.js', import.meta.url));
 
-function connectionOptions(
-  config: Config,
-): Parameters<typeof NativeConnection.connect>[0] & Parameters<typeof Connection.lazy>[0] {
+function connectionOptions(config: Config): NativeConnectionOptions {
   const [ca, crt, key] = [
     config.TEMPORAL_TLS_SERVER_CA_CERT_PATH,
     config.TEMPORAL_TLS_CLIENT_CERT_PATH,
@@ -32,13 +31,10 @@ function connectionOptions(
   return { address: config.TEMPORAL_ADDRESS, apiKey: config.TEMPORAL_API_KEY?.trim(), tls: config.TEMPORAL_TLS && tls };
 }
 
-export function createClient(config: Config): Client {
-  // gRPC's own backoff grows to two minutes, long after Temporal is back.
-  const channelArgs = { 'grpc.initial_reconnect_backoff_ms': 200, 'grpc.max_reconnect_backoff_ms': 2000 };
-  return new Client({
-    connection: Connection.lazy({ ...connectionOptions(config), channelArgs }),
-    namespace: config.TEMPORAL_NAMESPACE,
-  });
+/** The client and the worker share one connection, so that a new workflow's first task comes with the answer to its start. */
+export async function connect(config: Config): Promise<{ connection: NativeConnection; client: Client }> {
+  const connection = await NativeConnection.connect(connectionOptions(config));
+  return { connection, client: new Client({ connection, namespace: config.TEMPORAL_NAMESPACE }) };
 }
 
 /** Sends the SDK's logs to pino, serves its metrics, and leaves signals to the operator's own shutdown. */
@@ -57,9 +53,14 @@ export function installRuntime(config: Config, log: Logger): void {
   });
 }
 
-export async function createWorker(config: Config, taskQueue: string, activities: Activities): Promise<Worker> {
+export function createWorker(
+  config: Config,
+  connection: NativeConnection,
+  taskQueue: string,
+  activities: Activities,
+): Promise<Worker> {
   return Worker.create({
-    connection: await NativeConnection.connect(connectionOptions(config)),
+    connection,
     namespace: config.TEMPORAL_NAMESPACE,
     taskQueue,
     activities,

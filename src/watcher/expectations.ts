@@ -14,7 +14,7 @@ export interface Watchers {
 
 /** Which workflows should be open: one for each Function, and one for each unfinished Release and Invocation. */
 export function expectationsOf(services: Services, { overviews, releases, invocations }: Watchers): Expectation[] {
-  const { cluster, settings, workflows } = services;
+  const { cluster, settings, workflows, backlog } = services;
   const functions: Expectation = {
     type: WORKFLOW_TYPES.function,
     expected: () =>
@@ -27,7 +27,7 @@ export function expectationsOf(services: Services, { overviews, releases, invoca
           ]),
       ),
     onOrphan: (id) => workflows.wake(id),
-    isBusy: () => overviews.queue.depth > 0 || releases.isBacklogged(),
+    isBusy: () => overviews.queue.depth > 0 || backlog.isLong,
   };
   const unfinishedReleases: Expectation = {
     type: WORKFLOW_TYPES.release,
@@ -38,7 +38,7 @@ export function expectationsOf(services: Services, { overviews, releases, invoca
           .map((release) => [releases.workflowIdOf(release), { fix: () => releases.add(release, true) }]),
       ),
     onOrphan: (id) => workflows.wake(id),
-    isBusy: () => releases.queue.depth > 0 || releases.isBacklogged(),
+    isBusy: () => releases.queue.depth > 0 || backlog.isLong,
   };
   const unfinishedInvocations: Expectation = {
     type: WORKFLOW_TYPES.invocation,

@@ -28,7 +28,8 @@ export class FunctionWatcher {
 
   start(): void {
     const cluster = this.#cluster;
-    for (const store of cluster.stores) {
+    // Only a running step looks at endpoints.
+    for (const store of cluster.stores.filter(({ kind }) => kind !== kinds.endpointSlice)) {
       store.on('change', (object, deleted) => {
         const ref = store.functionOf(object);
         if (!ref) return;

@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Services } from '../../activities/services.ts';
 import type { FunctionResource } from '../../crds/function.ts';
 import { FINALIZER, keyOf, refOf } from '../../lib/kube/names.ts';
@@ -7,7 +6,6 @@ import { KeyedQueue } from '../../lib/support/keyed-queue.ts';
 
 /** A release writes the status several times in a row, and one look serves them all. */
 const GATHER_MILLISECONDS = 300;
-const BACKLOG_PAUSE_MILLISECONDS = 1000;
 
 /** Gives each Function its finalizer and its own workflow, and keeps that informed. No release waits for any of it. */
 export class OverviewWatcher {
@@ -32,8 +30,8 @@ export class OverviewWatcher {
   }
 
   async #show(key: string): Promise<void> {
-    const { cluster, reconciler, overviews } = this.#services;
-    while (reconciler.isBacklogged()) await sleep(BACKLOG_PAUSE_MILLISECONDS);
+    const { cluster, backlog, overviews } = this.#services;
+    await backlog.untilShort();
     const fn = cluster.functions.get(refOf(key));
     await overviews.show(refOf(key), fn !== undefined && !fn.metadata.finalizers?.includes(FINALIZER));
     const current = cluster.functions.get(refOf(key));

@@ -7,19 +7,12 @@ import { KeyedQueue } from '../../lib/support/keyed-queue.ts';
 import { WORKFLOW_TYPES, type ReleaseSubject } from '../../lib/temporal/protocol.ts';
 import type { Start } from '../../lib/temporal/workflows.ts';
 
-/** With more Releases than this waiting for their first step, work that no release needs waits too. */
-const BACKLOG = 50;
-/** One that has waited this long is stuck on something of its own, and no longer holds other work up. */
-const BACKLOG_MILLISECONDS = 120_000;
-
 /** Starts a workflow for each unfinished Release, and tells it of what others do to that Release. */
 export class ReleaseWatcher {
   readonly queue: KeyedQueue;
   readonly #services: Services;
   /** The Releases whose workflows are to be started or woken. */
   readonly #due = new Map<string, { release: Release; start: boolean }>();
-  /** When each Release that has done nothing yet was first seen, oldest first. */
-  readonly #waiting = new Map<string, number>();
 
   constructor(services: Services, onError: (key: string, error: unknown) => void) {
     this.#services = services;
@@ -27,14 +20,12 @@ export class ReleaseWatcher {
   }
 
   start(): void {
-    const { cluster, reconciler } = this.#services;
+    const { cluster, reconciler, backlog } = this.#services;
     reconciler.on('release', (release, created) => this.add(release, created));
     cluster.releases.on('change', (release, deleted) => {
       const { metadata, status } = release;
-      const hasBegun =
-        deleted || status.outcome !== undefined || status.template !== undefined || status.steps.length > 0;
-      if (hasBegun) this.#waiting.delete(metadata.uid);
-      else if (!status.attempts && !this.#waiting.has(metadata.uid)) this.#waiting.set(metadata.uid, Date.now());
+      const hasBegun = status.outcome ?? status.template ?? status.attempts ?? status.steps[0];
+      backlog.note(metadata.uid, !deleted && !hasBegun);
       if (deleted && !status.finishedAt) this.add(release, false);
     });
     // The last process may have died between a write and its signal.
@@ -44,14 +35,6 @@ export class ReleaseWatcher {
   unfinished(): Release[] {
     const { cluster } = this.#services;
     return cluster.functions.all().flatMap((fn) => releasesOf(cluster, fn).filter(({ status }) => !status.finishedAt));
-  }
-
-  isBacklogged(): boolean {
-    for (const [uid, since] of this.#waiting) {
-      if (Date.now() - since < BACKLOG_MILLISECONDS) break;
-      this.#waiting.delete(uid);
-    }
-    return this.#waiting.size > BACKLOG;
   }
 
   add(release: Release, start: boolean): void {

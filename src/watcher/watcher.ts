@@ -99,12 +99,11 @@ export class Watcher {
 
   /** Starts reconciling. Fails while Temporal does not answer. */
   async start(): Promise<void> {
-    const { workflows, reconciler, schedules } = this.#services;
+    const { workflows, schedules } = this.#services;
     const { overviews, releases, invocations } = this.#watchers;
     await workflows.countOpen(`WorkflowType = '${WORKFLOW_TYPES.function}'`);
     if (!(await workflows.registerSearchAttributes()))
       this.#log.warn('Temporal refused the search attributes; going on without');
-    reconciler.isBacklogged = () => releases.isBacklogged();
     schedules.on('synced', (ref) => this.#functions.queue.add(keyOf(ref)));
     for (const watcher of [overviews, releases, invocations, this.#functions]) watcher.start();
     const sweeper = new Sweeper(this.#services, expectationsOf(this.#services, this.#watchers));

@@ -19,7 +19,9 @@ test("a Function's run hands over before its history is long, and loses no signa
     expect(accepted).toBeLessThan(500);
   }
   // A task that is done again submits its signal again, under the same count.
-  expect([...new Set(fn.submitted.map(({ count }) => count))]).toEqual(Array.from({ length: accepted }, (_, index) => index + 1));
+  expect([...new Set(fn.submitted.map(({ count }) => count))]).toEqual(
+    Array.from({ length: accepted }, (_, index) => index + 1),
+  );
   expect(fn.handOvers).toBeGreaterThan(0);
   expect((await fn.handle.describe()).historyLength).toBeLessThan(1200);
 });

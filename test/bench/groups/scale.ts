@@ -63,12 +63,17 @@ export const scale: Group = async (context) => {
 
   await withWorkspace(async (crowd) => {
     const manyTime = await applyFunctions(crowd, many, image);
+    // The finalizer is added once a Function's own workflow has started, which waits for the releases.
+    const tail = await timed(() =>
+      crowd.until(() => crowd.all('Function').every(({ metadata }) => metadata.finalizers)),
+    );
     report({
       work: `${many} prebuilt Functions at zero replicas: to all Ready`,
       samples: [manyTime],
       baseline: { name: 'bare Deployments and Services', samples: [bareTime] },
       target: { kind: 'within', value: 3 },
     });
+    report({ work: `The same ${many}: from all Ready to each having its own workflow`, samples: [tail] });
     report({
       work: `Time for each Function, among ${many}`,
       samples: [manyTime / many],

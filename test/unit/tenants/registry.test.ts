@@ -73,7 +73,10 @@ describe('crane', () => {
     const registryAuthFile = join(tempFolder(), 'config.json');
     const pinWith = async (password: string) => {
       writeFileSync(registryAuthFile, JSON.stringify({ auths: { 'registry.test': { username: 'user', password } } }));
-      return registry.pin(await Keychain.load({ ...settings, registryAuthFile }, 'ours', []), 'registry.test/functions/ours/app:1');
+      return registry.pin(
+        await Keychain.load({ ...settings, registryAuthFile }, 'ours', []),
+        'registry.test/functions/ours/app:1',
+      );
     };
     await expect(pinWith('expired')).rejects.toMatchObject({ type: 'AuthenticationFailed', nonRetryable: false });
     await expect(pinWith('renewed')).resolves.toContain('@sha256:');
