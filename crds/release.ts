@@ -72,7 +72,7 @@ const releaseSpec = z
   });
 export type ReleaseSpec = z.infer<typeof releaseSpec>;
 
-const releaseStatus = z.object({
+export const releaseStatus = z.object({
   phase: z
     .enum(['Running', ...outcome.options])
     .describe('`Running` until it has ended, which includes its bake and any undo. Then its outcome.'),

@@ -1,4 +1,12 @@
-import { CancellationScope, condition, setCurrentDetails, upsertMemo, workflowInfo } from '@temporalio/workflow';
+import {
+  CancellationScope,
+  condition,
+  defineQuery,
+  setCurrentDetails,
+  setHandler,
+  upsertMemo,
+  workflowInfo,
+} from '@temporalio/workflow';
 import type { Ref } from '../crds/metadata.ts';
 import type { CommandName } from '../lib/release/situation.ts';
 import type { Overview } from '../lib/temporal/protocol.ts';
@@ -23,11 +31,12 @@ export async function functionOverview(ref: Ref, start: Overview): Promise<void>
   const inbox = openInbox(SIGNALS);
   const hasNews = (): boolean => inbox.changed || inbox.signals.length > 0;
   let overview: Overview | undefined = start;
+  setHandler(defineQuery('status'), () => overview?.status, { description: 'The phase, and what is serving.' });
 
   await CancellationScope.nonCancellable(async () => {
     while (overview) {
       setCurrentDetails(overview.page);
-      indexPhase(overview.phase);
+      indexPhase(overview.status.phase);
       if (workflowInfo().memo?.version !== overview.version) upsertMemo({ version: overview.version });
       // A run can be cancelled only once, so a new one takes over after that too.
       if (inbox.cancelRequested || workflowInfo().historyLength > HISTORY_EVENTS) {

@@ -1,5 +1,5 @@
 import type { KubeObject } from '../../crds/metadata.ts';
-import type { Release, ReleaseStatus } from '../../crds/release.ts';
+import { releaseStatus, type Release, type ReleaseStatus } from '../../crds/release.ts';
 import { GROUP } from './kinds.ts';
 
 /** Backup tools drop `status`, so a Release carries a copy here. The pod template is left out, as the Deployment has it. */
@@ -10,11 +10,13 @@ export function checkpointOf(status: ReleaseStatus): Record<string, string> {
 }
 
 function readCheckpoint({ metadata }: KubeObject): ReleaseStatus {
-  const text = metadata.annotations?.[CHECKPOINT];
-  if (text) return JSON.parse(text) as ReleaseStatus;
-  // Nothing is known of it, so it must neither serve nor run again by itself.
-  const at = metadata.creationTimestamp;
-  return { phase: 'Cancelled', outcome: 'Cancelled', steps: [], startedAt: at, finishedAt: at };
+  try {
+    return releaseStatus.parse(JSON.parse(metadata.annotations?.[CHECKPOINT] ?? ''));
+  } catch {
+    // Nothing is known of it, so it must neither serve nor run again by itself.
+    const at = metadata.creationTimestamp;
+    return { phase: 'Cancelled', outcome: 'Cancelled', steps: [], startedAt: at, finishedAt: at };
+  }
 }
 
 /** Gives a Release that has lost its status the one in its checkpoint, and drops the copy, which only costs memory. */

@@ -33,8 +33,9 @@ export class Overviews {
     const situation = await observe(this.#services, ref);
     if (!situation) return undefined;
     const { fn } = situation;
+    const { phase = 'Pending', message, serving, commit, image } = fn.status;
     return {
-      phase: fn.status.phase ?? 'Pending',
+      status: { phase, message, serving, commit, image },
       page: functionPage(this.#services.settings, situation),
       version: this.versionOf(fn),
     };
@@ -67,7 +68,7 @@ export class Overviews {
       workflowId: this.#idOf(fn),
       args: [fn, overview],
       fn,
-      phase: overview.phase,
+      phase: overview.status.phase,
       memo: { version: overview.version },
       staticSummary: `Function ${keyOf(fn)}`,
       staticDetails: GUIDE,

@@ -24,6 +24,8 @@ import type { ReleaseServices } from './services.ts';
 import { settle, type Settled } from './settle.ts';
 import type { Command, Head } from './situation.ts';
 
+/** A pass starts again when the Function changes under it. */
+const CONFLICT_ATTEMPTS = 5;
 const BLOCKED_RETRY_MILLISECONDS = 30_000;
 /** How long a status write that can wait is put off at a time. */
 const DEFERRED_MILLISECONDS = 10_000;
@@ -61,7 +63,17 @@ export class Reconciler extends EventEmitter<ReconcilerEvents> {
   }
 
   run(ref: Ref, news: News = {}): Promise<PassResult> {
-    return this.#turns.run(keyOf(ref), () => this.#pass(ref, news));
+    return this.#turns.run(keyOf(ref), async () => {
+      for (let attempt = 1; ; attempt++) {
+        try {
+          return await this.#pass(ref, news);
+        } catch (error) {
+          if (attempt === CONFLICT_ATTEMPTS) throw error;
+          tolerate(409)(error);
+          await this.#services.cluster.readFunction(ref);
+        }
+      }
+    });
   }
 
   async #pass(ref: Ref, news: News): Promise<PassResult> {

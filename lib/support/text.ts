@@ -35,8 +35,10 @@ export function masking(secrets: string[]): Mask {
   return (text) => withinDeadline(() => hide(text)) ?? '(withheld: the Secrets in use are too large to mask)';
 }
 
+const LOG_LINES = 15;
+
 /** The end of a log, short enough for a status message. Mask the log first, so that no cut splits a secret. */
-export function lastLines(log: string, count = 15): string {
+export function lastLines(log: string, count = LOG_LINES): string {
   const lines = stripVTControlCharacters(log)
     .split(/[\r\n]+/)
     .filter((line) => line.trim());
@@ -46,15 +48,17 @@ export function lastLines(log: string, count = 15): string {
     .join('\n');
 }
 
-const CAUSE = /^\S*(Error|Exception)\b|^(Exception in thread|Caused by:|panic:|fatal error:|Uncaught)|' panicked at/;
+const STACK_FRAME = /^\s+at \S/;
+const CAUSE = /^\S*(Error|Exception)\b|^(panic|fatal error|error|Caused by): |' panicked at /;
 
 /** Like `lastLines`, but the line that names an error survives the long stack trace that follows it. */
 export function logExcerpt(log: string): string {
-  const end = lastLines(log);
-  const cause = lastLines(log, Infinity)
-    .split('\n')
-    .findLast((line) => CAUSE.test(line));
-  return !cause || end.includes(cause) ? end : `${cause}\n…\n${lastLines(log, 13)}`;
+  const lines = lastLines(log, Infinity).split('\n');
+  const named = lines.findLastIndex((line) => CAUSE.test(line));
+  const topFrame = lines.findIndex((line) => STACK_FRAME.test(line));
+  const cause = named >= 0 ? named : topFrame - 1;
+  if (cause < 0 || cause >= lines.length - LOG_LINES) return lastLines(log);
+  return `${lines[cause]}\n…\n${lastLines(log, LOG_LINES - 2)}`;
 }
 
 export function firstLine(text = ''): string {

@@ -2,7 +2,7 @@
 
 import type { Ref } from '../../crds/metadata.ts';
 import type { StepName } from '../../crds/release.ts';
-import type { Outcome } from '../../crds/status.ts';
+import type { FunctionStatus, Outcome } from '../../crds/status.ts';
 
 export const SEARCH_ATTRIBUTES = {
   cluster: 'FuncflowCluster',
@@ -42,7 +42,7 @@ export interface Signal {
 
 /** What a Function's workflow shows. */
 export interface Overview {
-  phase: string;
+  status: Pick<FunctionStatus, 'message' | 'serving' | 'commit' | 'image'> & { phase: string };
   page: string;
   /** Differs when the status or the operator's code does. */
   version: string;

@@ -6,6 +6,7 @@ import { watchedInputs } from '../../lib/release/observe.ts';
 import type { News, Reconciler } from '../../lib/release/reconciler.ts';
 import { releasesOf } from '../../lib/release/serving-state.ts';
 import { KeyedQueue } from '../../lib/support/keyed-queue.ts';
+import type { Input } from '../cli/import/imported.ts';
 
 /** A status that another replica wrote is checked after this long, so that two with different views cannot race. */
 const OWN_STATUS_MILLISECONDS = 1000;
@@ -17,8 +18,8 @@ export class FunctionWatcher {
   readonly #reconciler: Pick<Reconciler, 'run'>;
   /** What polls found, until a pass has stored it. */
   readonly #news = new Map<string, News>();
-  /** Each Function apart from its status, as it was at its last pass. */
-  readonly #lastSeen = new Map<string, string>();
+  /** Each Function at its last pass: all but its status, and the Secrets and ConfigMaps that it depends on. */
+  readonly #lastSeen = new Map<string, { stamp: string; inputs: Input[] }>();
 
   constructor(cluster: Cluster, reconciler: Pick<Reconciler, 'run'>, onError: (key: string, error: unknown) => void) {
     this.#cluster = cluster;
@@ -34,7 +35,7 @@ export class FunctionWatcher {
         const ref = store.functionOf(object);
         if (!ref) return;
         const onlyStatus =
-          store.kind === kinds.function && !deleted && this.#lastSeen.get(keyOf(ref)) === stampOf(object);
+          store.kind === kinds.function && !deleted && this.#lastSeen.get(keyOf(ref))?.stamp === stampOf(object);
         if (onlyStatus) this.queue.addAfter(keyOf(ref), OWN_STATUS_MILLISECONDS);
         else this.queue.add(keyOf(ref));
       });
@@ -54,16 +55,13 @@ export class FunctionWatcher {
   }
 
   #inputChanged(kind: string, { metadata: { namespace, name } }: KubeObject): void {
-    for (const fn of this.#cluster.functions.all()) {
-      if (fn.metadata.namespace !== namespace) continue;
-      if (watchedInputs(fn, releasesOf(this.#cluster, fn)).includes(`${kind}/${name}`))
-        this.queue.add(keyOf(fn.metadata));
-    }
+    for (const [key, { inputs }] of this.#lastSeen)
+      if (key.startsWith(`${namespace}/`) && inputs.includes(`${kind}/${name}`)) this.queue.add(key);
   }
 
   async #reconcile(key: string): Promise<void> {
     const fn = this.#cluster.functions.get(refOf(key));
-    if (fn) this.#lastSeen.set(key, stampOf(fn));
+    if (fn) this.#lastSeen.set(key, { stamp: stampOf(fn), inputs: watchedInputs(fn, releasesOf(this.#cluster, fn)) });
     else this.#lastSeen.delete(key);
     const news = this.#news.get(key);
     const { againIn } = await this.#reconciler.run(refOf(key), news);

@@ -34,9 +34,10 @@ beforeAll(async () => {
 afterAll(() => ns.remove());
 
 describe("a Function's workflow", () => {
-  test('has an id that can be guessed, a page and search attributes', async () => {
+  test('has an id that can be guessed, a page, a status query and search attributes', async () => {
     expect(workflowId).toMatch(new RegExp(`^[^/]+/${ns.name}/hello$`));
     await untilPageSays(workflowId, '### Ready');
+    expect(await workflow('query', '--type', 'status')).toContain('"phase":"Ready"');
     const query = `FuncflowNamespace='${ns.name}' AND FuncflowFunction='hello' AND FuncflowPhase='Ready'`;
     await eventually(async () => expect(await temporal('workflow', 'list', '-q', query)).toContain(workflowId));
   });

@@ -128,7 +128,7 @@ export class ScriptedRelease {
 /** A Function's own workflow, and what it has passed on. */
 export async function startScriptedFunction() {
   const seen = { submitted: [] as any[], handOvers: 0 };
-  const overview = () => ({ phase: 'Ready', page: '', version: `${seen.submitted.length}` });
+  const overview = () => ({ status: { phase: 'Ready' }, page: '', version: `${seen.submitted.length}` });
   const { client, taskQueue } = await startWorker({
     submitSignal: async (_: unknown, signal: object) => void seen.submitted.push(signal),
     describeFunction: async () => overview(),
