@@ -45,16 +45,15 @@ export class ReleaseRun {
 
   /** Runs the step if the Release is at it. Temporal retries it until it succeeds or meets a terminal error. */
   async run(step: StepName): Promise<void> {
-    if (this.#progress.step === step && this.#progress.isBrief)
-      this.#accept(
-        await brief(STEPS[step].summary)
-          [step](this.#subject)
-          .catch(() => this.#progress),
-      );
+    const { summary } = STEPS[step];
+    if (this.#progress.step === step && this.#progress.isBrief) {
+      const activity = brief(summary)[step];
+      this.#accept(await activity(this.#subject).catch(() => this.#progress));
+    }
     while (this.#progress.step === step) {
       if (this.#progress.outcome) throw new ReleaseStopped();
       const attempt = (this.#attempt = new CancellationScope());
-      const result = await attempt.run(() => retried(STEPS[step].summary)[step](this.#subject)).catch(() => undefined);
+      const result = await attempt.run(() => retried(summary)[step](this.#subject)).catch(() => undefined);
       this.#attempt = undefined;
       this.#accept(result ?? (await quick('Read the Release').readRelease(this.#subject)));
       // The step failed without a word in the Release, which only a broken worker does.

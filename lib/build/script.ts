@@ -46,7 +46,7 @@ fi
 # pip reports an index that answers 503 as one without the package, unless it is very verbose.
 python3() {
   command python3 "$@" && return
-  [ "$2" != pip ] || command python3 "$@" --dry-run -vv 2>&1 | grep 'Could not fetch URL'
+  [ "$2" != pip ] || command python3 "$@" --dry-run -vv 2>&1 | sed -n '/Could not fetch URL/{s/HTTPS*ConnectionPool.*Caused by//;p}'
   return 1
 }
 pack() {

@@ -6,7 +6,6 @@ import { watchedInputs } from '../../lib/release/observe.ts';
 import type { News, Reconciler } from '../../lib/release/reconciler.ts';
 import { releasesOf } from '../../lib/release/serving-state.ts';
 import { KeyedQueue } from '../../lib/support/keyed-queue.ts';
-import type { Input } from '../cli/import/imported.ts';
 
 /** A status that another replica wrote is checked after this long, so that two with different views cannot race. */
 const OWN_STATUS_MILLISECONDS = 1000;
@@ -19,7 +18,7 @@ export class FunctionWatcher {
   /** What polls found, until a pass has stored it. */
   readonly #news = new Map<string, News>();
   /** Each Function at its last pass: all but its status, and the Secrets and ConfigMaps that it depends on. */
-  readonly #lastSeen = new Map<string, { stamp: string; inputs: Input[] }>();
+  readonly #lastSeen = new Map<string, { stamp: string; inputs: string[] }>();
 
   constructor(cluster: Cluster, reconciler: Pick<Reconciler, 'run'>, onError: (key: string, error: unknown) => void) {
     this.#cluster = cluster;
