@@ -7,7 +7,7 @@ import type { FunctionStatus, Phase } from '../../crds/status.ts';
 import { KubeError, tolerate } from '../kube/client.ts';
 import { kinds } from '../kube/kinds.ts';
 import { FINALIZER, functionWorkflowId, keyOf } from '../kube/names.ts';
-import { problemOf } from '../support/errors.ts';
+import { isTerminal, problemOf } from '../support/errors.ts';
 import { hashOf } from '../support/hash.ts';
 import { Lanes } from '../support/lanes.ts';
 import { firstLine } from '../support/text.ts';
@@ -26,7 +26,8 @@ import type { Command, Head } from './situation.ts';
 
 /** A pass starts again when the Function changes under it. */
 const CONFLICT_ATTEMPTS = 5;
-const BLOCKED_RETRY_MILLISECONDS = 30_000;
+/** How soon a pass that was blocked is tried again, by the class of its error. */
+const RETRY_MILLISECONDS = { transient: 3000, terminal: 30_000 };
 /** How long a status write that can wait is put off at a time. */
 const DEFERRED_MILLISECONDS = 10_000;
 
@@ -50,7 +51,7 @@ interface ReconcilerEvents {
   status: [fn: FunctionResource];
 }
 
-/** Makes one Function's Releases, dependents and status right. It never waits for a workflow, so it works with Temporal down. */
+/** Makes one Function's Releases, dependents and status right. It waits for no workflow, so Temporal may be down. */
 export class Reconciler extends EventEmitter<ReconcilerEvents> {
   readonly #services: ReleaseServices;
   readonly #turns = new Lanes(1);
@@ -146,7 +147,8 @@ export class Reconciler extends EventEmitter<ReconcilerEvents> {
       lastCrash: await lastCrashOf(services, situation),
     });
     const ignored = answered.find(({ command }) => command === signal)?.ignored ?? settled.blocked?.message;
-    return { ignored, againIn: blocked && BLOCKED_RETRY_MILLISECONDS };
+    const errorClass = trouble && !isTerminal(trouble.error) ? 'transient' : 'terminal';
+    return { ignored, againIn: blocked && RETRY_MILLISECONDS[errorClass] };
   }
 
   /** Notes the commands that were answered, with an Event for each that was ignored. */

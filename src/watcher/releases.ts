@@ -34,7 +34,8 @@ export class ReleaseWatcher {
 
   unfinished(): Release[] {
     const { cluster } = this.#services;
-    return cluster.functions.all().flatMap((fn) => releasesOf(cluster, fn).filter(({ status }) => !status.finishedAt));
+    const live = cluster.functions.all().filter(({ metadata }) => !metadata.deletionTimestamp);
+    return live.flatMap((fn) => releasesOf(cluster, fn).filter(({ status }) => !status.finishedAt));
   }
 
   add(release: Release, start: boolean): void {
