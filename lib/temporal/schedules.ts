@@ -37,7 +37,7 @@ function wantedOf({ metadata, spec }: FunctionResource): string {
 
 function refusalOf(error: unknown): string | undefined {
   const { cause } = error as Error;
-  if (isGrpcServiceError(cause) && Number(cause.code) === INVALID_ARGUMENT) return cause.details;
+  if (isGrpcServiceError(cause) && Number(cause.code) === INVALID_ARGUMENT) return cause.message;
   return error instanceof TypeError ? error.message : undefined;
 }
 

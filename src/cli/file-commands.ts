@@ -1,5 +1,6 @@
 import { Option, type Command } from 'commander';
-import { collect, count, duration, outputOption, withExamples } from './options.ts';
+import { withExamples } from '../../lib/support/help.ts';
+import { collect, count, duration, outputOption } from './options.ts';
 
 /** The commands that turn files into manifests. They need no cluster. */
 export function addFileCommands(program: Command): void {

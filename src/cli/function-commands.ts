@@ -1,6 +1,7 @@
 import { Option, type Command } from 'commander';
 import type { CommandName } from '../../lib/release/situation.ts';
-import { count, duration, outputOption, pairs, withClusterOptions, withExamples, withWaitOptions } from './options.ts';
+import { withExamples } from '../../lib/support/help.ts';
+import { count, duration, outputOption, pairs, withClusterOptions, withWaitOptions } from './options.ts';
 
 const SIGNAL_SUMMARIES = {
   retry: 'Run the failed or cancelled release again; during a backoff, try now',

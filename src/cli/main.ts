@@ -1,8 +1,9 @@
 import { Command } from 'commander';
+import { withExamples } from '../../lib/support/help.ts';
 import { addSandboxCommands } from '../sandbox/commands.ts';
 import { addFileCommands } from './file-commands.ts';
 import { addFunctionCommands } from './function-commands.ts';
-import { withClusterOptions, withExamples } from './options.ts';
+import { withClusterOptions } from './options.ts';
 
 // Each action imports its own module, so that `--help` loads nothing but commander.
 const program = new Command('funcflow')

@@ -29,10 +29,6 @@ export function withClusterOptions(command: Command): Command {
     .option('--kubeconfig <file>', 'the kubeconfig (default: $KUBECONFIG, else ~/.kube/config)');
 }
 
-export function withExamples(command: Command, ...examples: string[]): Command {
-  return command.addHelpText('after', `\nExamples:\n${examples.map((line) => `  funcflow ${line}`).join('\n')}`);
-}
-
 export function withWaitOptions(command: Command): Command {
   return command
     .option('--no-wait', 'return without following the release')

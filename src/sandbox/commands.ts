@@ -1,5 +1,5 @@
 import { Argument, Option, type Command } from 'commander';
-import { withExamples } from '../cli/options.ts';
+import { withExamples } from '../../lib/support/help.ts';
 import type { Sandbox } from './instance.ts';
 import type { ServiceName } from './node/services.ts';
 import type { ServiceAction } from './node/supervisor.ts';
