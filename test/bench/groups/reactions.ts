@@ -44,6 +44,8 @@ async function dieWhileBaking(space: Workspace, phase: number): Promise<number> 
   const number = nextRelease(space, 'mortal');
   await space.settle();
   await space.ns.applyFunction('mortal', mortal(`bad-${number}`));
+  // Until then the Function still shows the failure of the last run.
+  await space.until(() => nextRelease(space, 'mortal') > number);
   await released(space, 'mortal', number);
   await serving(space, 'mortal', `bad-${number}`);
   await sleep(2000 + phase * 1000);
