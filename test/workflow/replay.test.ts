@@ -76,7 +76,9 @@ if (process.env.RECORD_HISTORIES) {
     const file = new URL(`${name}.json`, folder);
     const history = await (await scenarios[name]()).fetchHistory();
     expect(history.events.length).toBeGreaterThan(4);
-    if (!existsSync(file)) writeFileSync(file, JSON.stringify(JSON.parse(historyToJSON(history))));
+    // Stack traces hold the paths of whoever recorded them.
+    const withoutStacks = (key: string, value: unknown) => (key === 'stackTrace' ? '' : value);
+    if (!existsSync(file)) writeFileSync(file, JSON.stringify(JSON.parse(historyToJSON(history)), withoutStacks));
   });
 }
 
