@@ -2,18 +2,18 @@ import { writeFileSync } from 'node:fs';
 import { stringify } from 'yaml';
 import { caBundle, readCredentials } from './credentials.ts';
 import { temporalUiUrl } from './environment.ts';
-import { IMAGES, OPERATOR_REPOSITORY, OPERATOR_TAG } from './images/names.ts';
+import { IMAGES, OPERATOR_REPOSITORY, OPERATOR_TAG, RUNTIME_IMAGES } from './images/names.ts';
 import { packagePath, type Sandbox } from './instance.ts';
-import { NO_PROXY, OPERATOR_NAMESPACE, PROXY_URL, REGISTRY } from './network.ts';
+import { BASE_REGISTRY, NO_PROXY, OPERATOR_NAMESPACE, PROXY_URL, REGISTRY } from './network.ts';
 import { run } from './tools.ts';
 
 export function writeValues(sandbox: Sandbox, operatorDigest: string): void {
-  const { node, python, go, buildah } = IMAGES;
   const values = {
     registry: `${REGISTRY}/functions`,
-    insecureRegistries: [REGISTRY],
+    insecureRegistries: [REGISTRY, BASE_REGISTRY],
     image: { repository: OPERATOR_REPOSITORY, tag: OPERATOR_TAG, digest: operatorDigest },
-    images: { node, python, go, static: IMAGES.static, buildah },
+    runtimes: RUNTIME_IMAGES,
+    images: { static: IMAGES.static, buildah: IMAGES.buildah, web: IMAGES.web },
     temporal: { embedded: { image: IMAGES.temporal }, uiUrl: temporalUiUrl(sandbox) },
     proxy: { httpProxy: PROXY_URL, httpsProxy: PROXY_URL, noProxy: NO_PROXY },
     webhook: { secret: readCredentials(sandbox).webhookSecret },

@@ -45,6 +45,10 @@ export class Sandbox {
     return this.path('proxy.sock');
   }
 
+  get baseRegistrySocket(): string {
+    return this.path('bases.sock');
+  }
+
   /** Returns the state, or throws a message that says how to start the sandbox. */
   assertRunning(): SandboxState {
     const state = this.liveState();
@@ -81,7 +85,10 @@ export function packagePath(...parts: string[]): string {
   return join(folder, ...parts);
 }
 
-/** The command that runs one of the sandbox's own long-lived programs. */
-export function daemonCommand(role: 'gateway' | 'node' | 'git' | 'npm', sandbox: Sandbox): [string, ...string[]] {
+/** The command that runs one of the sandbox's own programs. */
+export function daemonCommand(
+  role: 'gateway' | 'node' | 'git' | 'npm' | 'image',
+  sandbox: Sandbox,
+): [string, ...string[]] {
   return [process.execPath, packagePath('dist/sandbox.js'), role, sandbox.name];
 }

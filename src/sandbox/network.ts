@@ -13,11 +13,14 @@ export const PORTS = {
   proxy: 3128,
   privateNpm: 4873,
   registry: 5000,
+  baseRegistry: 5001,
   privateRegistry: 5443,
   apiserver: 6443,
 } as const;
 
 export const REGISTRY = `${NODE_IP}:${PORTS.registry}`;
+/** Stands in for the public registries: it makes a base image when that is first asked for. */
+export const BASE_REGISTRY = `${NODE_IP}:${PORTS.baseRegistry}`;
 export const PRIVATE_REGISTRY = `${NODE_IP}:${PORTS.privateRegistry}`;
 export const PRIVATE_NPM_URL = `https://${NODE_IP}:${PORTS.privateNpm}/`;
 export const PROXY_URL = `http://${NODE_IP}:${PORTS.proxy}`;

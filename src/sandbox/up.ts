@@ -2,11 +2,11 @@ import { existsSync } from 'node:fs';
 import { linkCommands } from './environment.ts';
 import { boot } from './host/lifecycle.ts';
 import { checkHost } from './host/preflight.ts';
-import { BASE_IMAGES, type ImageRecipe } from './images/catalog.ts';
+import { BASE_IMAGES } from './images/catalog.ts';
 import { ensureLayer, type Layer } from './images/layer.ts';
 import { IMAGES, OPERATOR_REPOSITORY, OPERATOR_TAG } from './images/names.ts';
 import { operatorBase, operatorCode } from './images/operator.ts';
-import { pushImage } from './images/push.ts';
+import { pushImage, type ImageRecipe } from './images/push.ts';
 import { installChart, writeValues } from './install.ts';
 import { packagePath, type Sandbox } from './instance.ts';
 import { step } from './progress.ts';
@@ -42,7 +42,7 @@ function layersOf({ layers }: ImageRecipe): Promise<Layer[]> {
 }
 
 async function pushBaseImages(sandbox: Sandbox, cluster: Promise<void>): Promise<void> {
-  const names = Object.keys(BASE_IMAGES) as (keyof typeof IMAGES)[];
+  const names = Object.keys(BASE_IMAGES) as (keyof typeof BASE_IMAGES)[];
   const images = await Promise.all(names.map(async (name) => ({ name, layers: await layersOf(BASE_IMAGES[name]) })));
   await cluster;
   await step('Pushing the base images', () =>

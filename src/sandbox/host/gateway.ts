@@ -4,6 +4,7 @@ import { dial } from '../control.ts';
 import { daemonCommand, type Sandbox, type SandboxState } from '../instance.ts';
 import { ENDPOINTS, type LoopbackPorts } from '../network.ts';
 import { relay } from '../relay.ts';
+import { serveBaseRegistry } from './base-registry.ts';
 import type { Cgroup } from './cgroups.ts';
 import { serveEgressProxy } from './egress.ts';
 
@@ -15,6 +16,7 @@ const ENTER_CGROUPS =
 /** The one process that stays on the host: it carries connections in and out, and the node dies with it. */
 export async function runGateway(sandbox: Sandbox): Promise<void> {
   await serveEgressProxy(sandbox.proxySocket);
+  await serveBaseRegistry(sandbox);
   const ports = {} as LoopbackPorts;
   for (const endpoint of ENDPOINTS) {
     ports[endpoint] = await relay({ host: '127.0.0.1', port: 0 }, () => dial(sandbox, '127.0.0.1', ports[endpoint]));

@@ -1,16 +1,11 @@
 import { join } from 'node:path';
-import { TOOLSETS, toolsetPath } from '../../bootstrap/toolchain.js';
+import { toolsetPath } from '../../bootstrap/toolchain.js';
 import { debianPath } from '../tools.ts';
+import { slim } from './debian.ts';
 import type { LayerRecipe } from './layer.ts';
-import type { IMAGES } from './names.ts';
-import { condaLayer, debianLayer, filesLayer } from './recipes.ts';
-
-export interface ImageRecipe {
-  layers: LayerRecipe[];
-  config: { Env?: string[]; Entrypoint?: string[]; Cmd?: string[]; User?: string; WorkingDir?: string };
-}
-
-export const PATH = 'PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin';
+import { PATH, type ImageRecipe } from './push.ts';
+import { debianLayer, filesLayer } from './recipes.ts';
+import { nodeImage, PINNED_NODE } from './runtimes.ts';
 
 const NONROOT = 'nonroot:x:65532:65532::/tmp:/usr/sbin/nologin';
 const ACCOUNTS = [
@@ -20,14 +15,6 @@ const ACCOUNTS = [
 ];
 
 export const debian = debianLayer('debian', ['ca-certificates', 'git', 'netbase', 'openssh-client'], ACCOUNTS);
-export const node = condaLayer('node', TOOLSETS.node);
-
-const python = condaLayer(
-  'python',
-  ['python=3.13', 'pip'],
-  // On a read-only root, Python would otherwise compile its library at every start.
-  ['bin/python', '-m', 'compileall', '-qq', '-j0', '-x', '/(tests?|idlelib)/', 'lib/python3.13'],
-);
 
 const buildah = debianLayer(
   'buildah',
@@ -60,18 +47,14 @@ export function toolsLayer(name: string, tools: string[]): LayerRecipe {
   return filesLayer(name, Object.fromEntries(files));
 }
 
-export const BASE_IMAGES: Record<keyof typeof IMAGES, ImageRecipe> = {
+/** The images that every start pushes. The others are made on first use. */
+export const BASE_IMAGES = {
   pause: {
     layers: [filesLayer('pause', { pause: { copy: debianPath('usr/bin/catatonit') } })],
     config: { Entrypoint: ['/pause', '-P'], User: '65535:65535' },
   },
   static: { layers: [minimalRoot], config: { Env: [PATH], User: '65532:65532' } },
-  node: { layers: [debian, node], config: { Env: [PATH], Cmd: ['node'] } },
-  python: { layers: [debian, python], config: { Env: [PATH, 'LANG=C.UTF-8'], Cmd: ['python3'] } },
-  go: {
-    layers: [debian, condaLayer('go', ['go-nocgo=1.26'])],
-    config: { Env: [`${PATH}:/usr/local/go/bin`, 'CGO_ENABLED=0', 'GOTOOLCHAIN=local'], Cmd: ['sh'] },
-  },
+  node: nodeImage(slim, PINNED_NODE),
   buildah: {
     layers: [buildah],
     config: {
@@ -84,4 +67,4 @@ export const BASE_IMAGES: Record<keyof typeof IMAGES, ImageRecipe> = {
     layers: [debian, toolsLayer('temporal', ['temporal'])],
     config: { Env: [PATH, 'HOME=/tmp'], Entrypoint: ['temporal'], User: '65532:65532' },
   },
-};
+} satisfies Record<string, ImageRecipe>;

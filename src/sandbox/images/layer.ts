@@ -1,6 +1,8 @@
+import { spawn } from 'node:child_process';
 import { createHash } from 'node:crypto';
+import { once } from 'node:events';
 import { createReadStream, createWriteStream, existsSync } from 'node:fs';
-import { mkdir, mkdtemp, readFile, rename, rm, stat, writeFile } from 'node:fs/promises';
+import { mkdir, mkdtemp, open, readFile, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { createGzip } from 'node:zlib';
@@ -34,13 +36,25 @@ export function ensureLayer(recipe: LayerRecipe, cache = cachePath('layers')): P
 }
 
 async function loadLayer(recipe: LayerRecipe, dir: string): Promise<Layer> {
-  if (!existsSync(dir)) await step(`Building the ${recipe.name} layer`, () => buildLayer(recipe, dir));
+  if (!existsSync(dir)) await buildOnce(recipe, dir);
   const facts = JSON.parse(await readFile(join(dir, 'layer.json'), 'utf8')) as Omit<Layer, 'file'>;
   return { ...facts, file: join(dir, 'blob') };
 }
 
+/** Waits for any other process that builds the same layer. The lock lasts while the file is open. */
+async function buildOnce(recipe: LayerRecipe, dir: string): Promise<void> {
+  const locks = cachePath('locks');
+  for (const folder of [locks, dirname(dir)]) await mkdir(folder, { recursive: true });
+  const lock = await open(join(locks, recipe.name), 'w');
+  try {
+    await once(spawn('flock', ['0'], { stdio: [lock.fd, 'ignore', 'inherit'] }), 'exit');
+    if (!existsSync(dir)) await step(`Building the ${recipe.name} layer`, () => buildLayer(recipe, dir));
+  } finally {
+    await lock.close();
+  }
+}
+
 async function buildLayer({ build, compress }: LayerRecipe, dir: string): Promise<void> {
-  await mkdir(dirname(dir), { recursive: true });
   const scratch = await mkdtemp(`${dir}.building-`);
   const [tar, work, result] = [join(scratch, 'layer.tar'), join(scratch, 'work'), join(scratch, 'result')];
   const blob = join(result, 'blob');
@@ -56,10 +70,7 @@ async function buildLayer({ build, compress }: LayerRecipe, dir: string): Promis
       size: (await stat(blob)).size,
     };
     await writeFile(join(result, 'layer.json'), JSON.stringify({ diffId, descriptor }));
-    await rename(result, dir).catch((error: unknown) => {
-      // Another process may have finished the same layer first.
-      if (!existsSync(dir)) throw error;
-    });
+    await rename(result, dir);
   } finally {
     await rm(scratch, { recursive: true, force: true });
   }

@@ -3,9 +3,11 @@ import { copyFile, mkdir, readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { packagePath } from '../instance.ts';
 import { run } from '../tools.ts';
-import { debian, node, PATH, toolsLayer, type ImageRecipe } from './catalog.ts';
+import { debian, toolsLayer } from './catalog.ts';
 import { digestOf, type LayerRecipe } from './layer.ts';
+import { PATH, type ImageRecipe } from './push.ts';
 import { AS_ROOT, filesLayer } from './recipes.ts';
+import { nodeLayer, PINNED_NODE } from './runtimes.ts';
 
 // The other platforms' binaries, and the Rust sources that they were built from.
 const UNUSED = ['releases/aarch64-*', 'releases/*-darwin', 'releases/*-msvc', 'sdk-core'].map(
@@ -15,7 +17,7 @@ const UNUSED = ['releases/aarch64-*', 'releases/*-darwin', 'releases/*-msvc', 's
 /** All of the operator's image but its own code. These layers rarely change. */
 export function operatorBase(): ImageRecipe {
   return {
-    layers: [debian, node, toolsLayer('operator-tools', ['crane', 'cosign']), productionPackages()],
+    layers: [debian, nodeLayer(PINNED_NODE), toolsLayer('operator-tools', ['crane', 'cosign']), productionPackages()],
     config: {
       Env: [PATH, 'NODE_ENV=production'],
       Entrypoint: ['node', '/app/dist/operator.js'],
@@ -27,7 +29,7 @@ export function operatorBase(): ImageRecipe {
 
 /** The built operator. The CLI is left out, so that a change to it restarts nothing. */
 export async function operatorCode(): Promise<LayerRecipe> {
-  const paths = ['package.json', 'dist/operator.js', 'dist/workflows.js', 'dist/entrypoints'];
+  const paths = ['package.json', 'dist/operator.js', 'dist/workflows.js', 'dist/lock-worker.js', 'dist/entrypoints'];
   const entrypoints = await readdir(packagePath('dist/entrypoints'), { recursive: true, withFileTypes: true });
   const files = [
     ...paths.slice(0, -1).map((path) => packagePath(path)),

@@ -4,8 +4,14 @@ import { join } from 'node:path';
 import { inClusterNetwork } from '../environment.ts';
 import type { Sandbox } from '../instance.ts';
 import { run } from '../tools.ts';
-import type { ImageRecipe } from './catalog.ts';
-import type { Layer } from './layer.ts';
+import type { Layer, LayerRecipe } from './layer.ts';
+
+export interface ImageRecipe {
+  layers: LayerRecipe[];
+  config: { Env?: string[]; Entrypoint?: string[]; Cmd?: string[]; User?: string; WorkingDir?: string };
+}
+
+export const PATH = 'PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin';
 
 const MANIFEST_TYPE = 'application/vnd.oci.image.manifest.v1+json';
 

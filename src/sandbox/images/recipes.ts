@@ -1,5 +1,5 @@
 // The three ways to make a layer: from Debian, from conda-forge, and from a list of files.
-import { chmod, mkdir, writeFile } from 'node:fs/promises';
+import { chmod, mkdir, readdir, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { cachePath, micromambaArguments } from '../../bootstrap/toolchain.js';
 import { run } from '../tools.ts';
@@ -10,12 +10,12 @@ const DPKG_OPTIONS = [
   'force-unsafe-io',
   ...['doc', 'info', 'locale', 'man'].map((d) => `path-exclude=/usr/share/${d}/*`),
 ];
-const CONDA_EXCLUDES = ['./conda-meta', './include', './share/doc', './share/man', './go/test', './lib/*.a'];
+const CONDA_LEFTOVERS = ['conda-meta', 'etc/conda', 'man', 'share/doc', 'share/man', 'lib/*.a'];
 
 export const AS_ROOT = ['--owner=0', '--group=0', '--numeric-owner', '--mode=a+rX,go-w', '--sort=name'];
 
 /** A minimal Debian with some more packages, after a shell script has run in it. */
-export function debianLayer(name: string, packages: string[], script: string[]): LayerRecipe {
+export function debianLayer(name: string, packages: string[], script: string[] = []): LayerRecipe {
   return {
     name,
     inputs: [DEBIAN_SUITE, DPKG_OPTIONS, packages, script],
@@ -40,22 +40,43 @@ async function hostDebianMirror(): Promise<string[]> {
   return stdout.slice(0, 1);
 }
 
-/** conda-forge packages, placed in /usr/local as in the official images. `finish` runs in the installed folder. */
-export function condaLayer(name: string, packages: string[], finish?: [string, ...string[]]): LayerRecipe {
+export interface CondaOptions {
+  /** Where the packages lie in the image. */
+  prefix?: string;
+  /** Leaves out what the packages depend on, where another layer has it. */
+  alone?: boolean;
+  /** Shell commands that run in the installed folder. `$ROOT` is the layer's root. */
+  script?: string[];
+}
+
+/** conda-forge packages, by default in /usr/local as in the official images. */
+export function condaLayer(name: string, packages: string[], options: CondaOptions): LayerRecipe {
+  const { prefix = '/usr/local', alone = false, script = [] } = options;
   return {
     name,
-    inputs: [packages, CONDA_EXCLUDES, finish],
+    inputs: [packages, CONDA_LEFTOVERS, prefix, alone, script],
     compress: true,
     build: async (tar, work) => {
-      const prefix = join(work, 'usr/local');
+      const folder = join(work, prefix);
+      const flags = [`--relocate-prefix=${prefix}`, ...(alone ? ['--no-deps'] : [])];
       // One at a time, as they share a package cache.
-      const lock = cachePath('micromamba.lock');
-      await run`flock ${lock} micromamba ${micromambaArguments(prefix, packages)} --relocate-prefix /usr/local`;
-      if (finish) await run({ cwd: prefix })`${finish}`;
-      const excludes = CONDA_EXCLUDES.map((path) => `--exclude=${join('usr/local', path)}`);
-      await run`tar -cf ${tar} ${AS_ROOT} --anchored --no-wildcards-match-slash ${excludes} -C ${work} usr`;
+      await run`flock ${cachePath('micromamba.lock')} micromamba ${micromambaArguments(folder, packages)} ${flags}`;
+      const commands = [`rm -rf ${CONDA_LEFTOVERS.join(' ')}`, ...script].join('\n');
+      await run({ cwd: folder, env: { ROOT: work } })`sh -ec ${commands}`;
+      await run`tar -cf ${tar} ${AS_ROOT} -C ${work} ${await readdir(work)}`;
     },
   };
+}
+
+/** The newest release of a conda-forge package whose version starts with these numbers. */
+export async function newestVersion(name: string, prefix: string): Promise<string | undefined> {
+  const { stdout } = await run`micromamba search --json --override-channels -c conda-forge ${name}`;
+  const { result } = JSON.parse(stdout) as { result: { pkgs: { version: string }[] } };
+  return result.pkgs
+    .map(({ version }) => version)
+    .filter((version) => /^[\d.]+$/.test(version) && `${version}.`.startsWith(`${prefix}.`))
+    .sort(new Intl.Collator('en', { numeric: true }).compare)
+    .at(-1);
 }
 
 /** A text, a copy of a file or folder, or a folder that anyone may write to. */

@@ -4,7 +4,16 @@ import { stringify as toToml } from 'smol-toml';
 import { KUBERNETES_VERSION } from '../../bootstrap/toolchain.js';
 import { IMAGES } from '../images/names.ts';
 import type { Sandbox } from '../instance.ts';
-import { NODE_IP, POD_CIDR, PORTS, PRIVATE_REGISTRY, REGISTRY, SERVICE_CIDR, type LoopbackPorts } from '../network.ts';
+import {
+  BASE_REGISTRY,
+  NODE_IP,
+  POD_CIDR,
+  PORTS,
+  PRIVATE_REGISTRY,
+  REGISTRY,
+  SERVICE_CIDR,
+  type LoopbackPorts,
+} from '../network.ts';
 import { debianPath, run } from '../tools.ts';
 
 /** Writes a file in the sandbox's folder. An object is written as JSON, which is also YAML. */
@@ -61,7 +70,7 @@ function configureContainerd(sandbox: Sandbox): void {
 
   const trust = (registry: string, server: string, options: object): void =>
     writeConfig(sandbox, `registry-hosts/${registry}/hosts.toml`, toToml({ server, host: { [server]: options } }));
-  trust(REGISTRY, `http://${REGISTRY}`, {});
+  for (const registry of [REGISTRY, BASE_REGISTRY]) trust(registry, `http://${registry}`, {});
   trust(PRIVATE_REGISTRY, `https://${PRIVATE_REGISTRY}`, { ca: sandbox.path('private/ca.crt') });
 
   const ipam = { type: 'host-local', subnet: POD_CIDR, routes: [{ dst: '0.0.0.0/0' }] };

@@ -45,4 +45,5 @@ async function openRelays(sandbox: Sandbox, ports: LoopbackPorts): Promise<void>
   await relay({ host: '127.0.0.1', port: ports.temporal }, () => connectToTemporal(7233));
   await relay({ host: '127.0.0.1', port: ports.temporalUi }, () => connectToTemporal(8233));
   await relay({ host: NODE_IP, port: PORTS.proxy }, () => openSocket({ path: sandbox.proxySocket }));
+  await relay({ host: NODE_IP, port: PORTS.baseRegistry }, () => openSocket({ path: sandbox.baseRegistrySocket }));
 }

@@ -1,10 +1,10 @@
 // Other versions of the operator, as images in the sandbox's registry.
 import { cpSync, mkdirSync, mkdtempSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { parse } from 'yaml';
+import { parse, stringify } from 'yaml';
 import { packagePath } from '../../../src/sandbox/instance.ts';
 import { OPERATOR_NAMESPACE } from '../../../src/sandbox/network.ts';
-import { crane, helm, kubectl, run, sandbox } from '../index.ts';
+import { crane, helm, IMAGES, kubectl, run, sandbox } from '../index.ts';
 
 /** Today's image with another `dist` on top. Returns the Helm argument that installs it. */
 async function imageWith(dist: string, tag: string): Promise<string> {
@@ -24,6 +24,15 @@ async function imageWith(dist: string, tag: string): Promise<string> {
   return `--set=image.digest=${pushed.split('@')[1]}`;
 }
 
+/** The sandbox's values as a chart from before `runtimes` takes them: one image for each runtime. */
+function writeEarlierValues(file: string): string {
+  const values = parse(readFileSync(sandbox.valuesFile, 'utf8'));
+  const { node, python, go, buildah } = IMAGES;
+  const images = { node, python, go, static: IMAGES.static, buildah };
+  writeFileSync(file, stringify({ ...values, runtimes: undefined, images }));
+  return file;
+}
+
 /** Builds a commit of this repository, and installs it with its own chart in place of the running operator. */
 export async function installCommit(commit: string): Promise<void> {
   const checkout = mkdtempSync(sandbox.path('checkout-'));
@@ -38,7 +47,7 @@ export async function installCommit(commit: string): Promise<void> {
     join(checkout, 'deploy/chart'),
     namespace,
     '--values',
-    sandbox.valuesFile,
+    writeEarlierValues(join(checkout, 'values.yaml')),
     '--force-conflicts',
     image,
   );
