@@ -1,3 +1,4 @@
+import { requireStart } from '../lib/build/project.ts';
 import { artifactOf, reusableRelease, servingRelease } from '../lib/release/history.ts';
 import { releasesOf } from '../lib/release/serving-state.ts';
 import { unlessAborted } from '../lib/support/batcher.ts';
@@ -12,12 +13,17 @@ export async function clone({ cluster, sources, projects, events }: Services, st
   const git = fn.spec.source?.git;
   if (git && !release.status.commit) {
     const remote = await sources.remote(fn.metadata.namespace, git);
-    Object.assign(result, await unlessAborted(sources.newest(remote, git), signal));
+    const commit = await unlessAborted(sources.newest(remote, git), signal);
+    const { tree } = await unlessAborted(projects.identify(fn, remote, commit), signal);
+    Object.assign(result, { commit, tree });
   }
-  const { source, funcYaml } = await unlessAborted(projects.at(fn, result.commit ?? release.status.commit), signal);
-  result.tree = source.tree;
+  const project = await unlessAborted(projects.at(fn, result.commit ?? release.status.commit), signal);
+  const { funcYaml, detected, source } = project;
+  const tree = result.tree ?? release.status.tree ?? source.tree;
+  Object.assign(result, { tree, detected });
+  requireStart(project, Boolean(release.spec.deploy.command));
   // As after a revert: what is serving was built from just these files.
-  const built = reusableRelease([servingRelease(releasesOf(cluster, fn))], release.spec, source.tree);
+  const built = reusableRelease([servingRelease(releasesOf(cluster, fn))], release.spec, tree);
   if (built && !release.spec.rebuild) Object.assign(result, artifactOf(built));
   if (funcYaml?.ignored.length) {
     const message = `func.yaml sets fields that Funcflow does not honour: ${funcYaml.ignored.join(', ')}`;

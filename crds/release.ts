@@ -4,7 +4,7 @@ import { deploy, podSettings } from './deploy.ts';
 import { passThrough, rules, textMap } from './fields.ts';
 import type { KubeObject } from './metadata.ts';
 import { answer, request } from './request.ts';
-import { build, git } from './source.ts';
+import { build, detected, git } from './source.ts';
 import { outcome, stage, trigger } from './status.ts';
 
 /** The part of a Function's spec that a release answers. Inline files are kept as a hash, since they can be large. */
@@ -25,6 +25,8 @@ export const artifact = z.object({
   /** True when the image names a user id above 0, which is the only kind that the kubelet can check. */
   nonRoot: z.boolean(),
   format: request.shape.format,
+  /** Put before `deploy.command`, so that it runs in the same environment as the project's own start command. */
+  launcher: z.array(z.string()).optional(),
   replicas: deploy.shape.replicas,
   autoscale: deploy.shape.autoscale,
   settings: podSettings,
@@ -95,8 +97,9 @@ export const releaseStatus = z.object({
     .optional()
     .describe('The percentage of requests that it may take. A newer release takes its share first.'),
   commit: z.string().optional().describe('The commit that it runs.'),
-  tree: z.string().optional().describe("The hash of the function's folder in that commit."),
-  heldTree: z.string().optional().describe("For a rollback, the hash of the function's folder that is held back."),
+  tree: z.string().optional().describe('A hash of all in that commit that the function is built from.'),
+  heldTree: z.string().optional().describe('For a rollback, that hash of the commit that is held back.'),
+  detected: detected.optional().describe('How the project is built and started, and which files say so.'),
   built: z.string().optional().describe('What the build step left for the push step.'),
   image: z.string().optional().describe('The image, by digest.'),
   artifact: opaque<Artifact>().optional().describe('How that image wants to be run where the spec does not say.'),

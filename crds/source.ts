@@ -1,6 +1,12 @@
 import { z } from 'zod';
 import { duration, envVar, imageName, nameRef, resources, rules, timeout } from './fields.ts';
 
+function repositoryPath(kind: 'file' | 'folder', description: string): z.ZodOptional<z.ZodString> {
+  const message = `must be a ${kind} inside the repository, without ..`;
+  const inside = rules({ rule: "!self.matches('(^|/)[.][.](/|$)|[[:cntrl:]]')", message });
+  return z.string().max(1024).optional().describe(description).meta(inside);
+}
+
 export const git = z.object({
   url: z
     .string()
@@ -29,17 +35,10 @@ export const git = z.object({
         message: 'must be the name of a branch or tag, or a commit id',
       }),
     ),
-  path: z
-    .string()
-    .max(1024)
-    .optional()
-    .describe("The function's folder in the repository. Default: the root.")
-    .meta(
-      rules({
-        rule: "!self.matches('(^|/)[.][.](/|$)|[[:cntrl:]]')",
-        message: 'must be a folder inside the repository, without ..',
-      }),
-    ),
+  path: repositoryPath(
+    'folder',
+    "The function's folder in the repository. A workspace above it is found. Default: the root.",
+  ),
   secretRef: nameRef
     .optional()
     .describe(
@@ -61,11 +60,56 @@ export const source = z
   })
   .meta(rules({ rule: 'has(self.git) != has(self.inline)', message: 'set either git or inline' }));
 
-export const runtimeName = z.enum(['node', 'typescript', 'python', 'go', 'dockerfile']);
+export const runtimeName = z.enum(['node', 'typescript', 'python', 'go', 'java', 'rust', 'static', 'dockerfile']);
 export type RuntimeName = z.infer<typeof runtimeName>;
+
+const finding = z.object({
+  value: z.string().describe('What is used.'),
+  from: z.string().describe('The file or field that says so.'),
+});
+export type Finding = z.infer<typeof finding>;
+
+export const detected = z.object({
+  runtime: finding.describe('How it is built.'),
+  version: finding.optional().describe("The runtime's version."),
+  workspace: finding.optional().describe('The folders of the repository that take part.'),
+  manager: finding.optional().describe('What installs the dependencies.'),
+  build: finding.optional().describe('The build command.'),
+  start: finding.optional().describe('The start command.'),
+});
+export type Detected = z.infer<typeof detected>;
 
 export const build = z.object({
   runtime: runtimeName.optional().describe('How to build. Default: `runtime` in func.yaml, else told from the files.'),
+  version: z
+    .string()
+    .max(32)
+    .optional()
+    .describe('The version of the runtime, such as `"22"` or `"3.12.4"`. Default: what the project declares.')
+    .meta(
+      rules({ rule: "self.matches('^[0-9]+([.][0-9]+){0,2}$')", message: 'must be a version such as "22" or "3.12"' }),
+    ),
+  command: z
+    .string()
+    .min(1)
+    .max(4096)
+    .optional()
+    .describe(
+      "A shell command that replaces the runtime's build step. It runs in the function's folder, after the install.",
+    ),
+  dockerfile: z
+    .object({
+      path: repositoryPath(
+        'file',
+        "The file, from the repository's root. Default: `Dockerfile` in the function's folder.",
+      ),
+      context: repositoryPath(
+        'folder',
+        "The build context, from the repository's root. Default: the function's folder.",
+      ),
+    })
+    .optional()
+    .describe('Builds with a Dockerfile that lies elsewhere, or has another context.'),
   repository: imageName
     .optional()
     .describe("Where to push. Default: `REGISTRY/NAMESPACE/NAME` in the operator's registry."),

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { textMap } from './fields.ts';
 import { answer } from './request.ts';
+import { detected } from './source.ts';
 
 export const condition = z.object({
   type: z.string().describe('What the condition is about.'),
@@ -78,6 +79,7 @@ export const functionStatus = z.object({
   commit: z.string().optional().describe('The commit that is serving, or built when deploy is off.'),
   shortCommit: z.string().optional().describe('The start of `commit`, for tables.'),
   image: z.string().optional().describe('The image that is serving, or built when deploy is off.'),
+  detected: detected.optional().describe('How the newest release that read the project builds and starts it.'),
   url: z.string().optional().describe("The function's address in the cluster."),
   externalUrl: z.string().optional().describe("The route's address."),
   replicas: z.int().optional().describe("The number of the serving release's pods."),

@@ -15,13 +15,17 @@ image:
   pullPolicy: IfNotPresent
 imagePullSecrets: []
 
-# What functions are built with and run on.
-images:
-  node: node:24-bookworm-slim
-  python: python:3.13-slim
-  go: golang:1.26
-  static: gcr.io/distroless/static-debian12:nonroot
-  buildah: quay.io/buildah/stable
+# What each version of a runtime is built with and run on. What is left out has a public default: see docs/building.md.
+# The keys are node, python, go, java, gradle and rust.
+runtimes: {}
+#  node:
+#    versions: ['24', '22'] # tried in this order, so the first is the default
+#    build: mirror.example.com/node:{version}-bookworm
+#    run: mirror.example.com/node:{version}-bookworm-slim
+
+# Images that have no version to choose: static for Go programs, web for static sites, and buildah for Dockerfiles.
+# A key node, python or go fixes that runtime to one image, in place of its entry in runtimes.
+images: {}
 
 # Empty watches every namespace. With a list, the operator gets Roles in those namespaces only.
 watchNamespaces: []

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { dnsLabel } from '../../crds/fields.ts';
+import { runtimeImages } from '../../lib/support/base-images.ts';
 import { jsonFile, NOTICE } from './output.ts';
 
 /** Strict, so that a misspelt value is refused instead of ignored. values.yaml describes each one. */
@@ -24,7 +25,8 @@ const values = group({
     pullPolicy: z.enum(['Always', 'IfNotPresent', 'Never']),
   }),
   imagePullSecrets: z.array(group({ name: text })),
-  images: group({ node: image, python: image, go: image, static: image, buildah: image }),
+  runtimes: runtimeImages.optional(),
+  images: group({ node: text, python: text, go: text, static: text, web: text, buildah: text }).partial(),
   watchNamespaces: z.array(dnsLabel).meta({ uniqueItems: true }),
   // The braces let the OCM add-on pass its variable.
   clusterName: z.string().regex(/^([A-Za-z0-9][-A-Za-z0-9._]{0,62}|\{\{CLUSTER_NAME\}\})?$/),

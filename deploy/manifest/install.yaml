@@ -96,7 +96,7 @@ spec:
                           type: string
                           maxLength: 255
                         path:
-                          description: "The function's folder in the repository. Default: the root."
+                          description: "The function's folder in the repository. A workspace above it is found. Default: the root."
                           x-kubernetes-validations:
                             - rule: "!self.matches('(^|/)[.][.](/|$)|[[:cntrl:]]')"
                               message: must be a folder inside the repository, without ..
@@ -153,7 +153,40 @@ spec:
                         - typescript
                         - python
                         - go
+                        - java
+                        - rust
+                        - static
                         - dockerfile
+                    version:
+                      description: 'The version of the runtime, such as `"22"` or `"3.12.4"`. Default: what the project declares.'
+                      x-kubernetes-validations:
+                        - rule: self.matches('^[0-9]+([.][0-9]+){0,2}$')
+                          message: must be a version such as "22" or "3.12"
+                      type: string
+                      maxLength: 32
+                    command:
+                      description: A shell command that replaces the runtime's build step. It runs in the function's folder, after the install.
+                      type: string
+                      minLength: 1
+                      maxLength: 4096
+                    dockerfile:
+                      description: Builds with a Dockerfile that lies elsewhere, or has another context.
+                      type: object
+                      properties:
+                        path:
+                          description: "The file, from the repository's root. Default: `Dockerfile` in the function's folder."
+                          x-kubernetes-validations:
+                            - rule: "!self.matches('(^|/)[.][.](/|$)|[[:cntrl:]]')"
+                              message: must be a file inside the repository, without ..
+                          type: string
+                          maxLength: 1024
+                        context:
+                          description: "The build context, from the repository's root. Default: the function's folder."
+                          x-kubernetes-validations:
+                            - rule: "!self.matches('(^|/)[.][.](/|$)|[[:cntrl:]]')"
+                              message: must be a folder inside the repository, without ..
+                          type: string
+                          maxLength: 1024
                     repository:
                       description: "Where to push. Default: `REGISTRY/NAMESPACE/NAME` in the operator's registry."
                       type: string
@@ -1089,6 +1122,90 @@ spec:
                 image:
                   description: The image that is serving, or built when deploy is off.
                   type: string
+                detected:
+                  description: How the newest release that read the project builds and starts it.
+                  type: object
+                  properties:
+                    runtime:
+                      type: object
+                      properties:
+                        value:
+                          type: string
+                          description: What is used.
+                        from:
+                          type: string
+                          description: The file or field that says so.
+                      required:
+                        - value
+                        - from
+                      description: How it is built.
+                    version:
+                      description: The runtime's version.
+                      type: object
+                      properties:
+                        value:
+                          type: string
+                          description: What is used.
+                        from:
+                          type: string
+                          description: The file or field that says so.
+                      required:
+                        - value
+                        - from
+                    workspace:
+                      description: The folders of the repository that take part.
+                      type: object
+                      properties:
+                        value:
+                          type: string
+                          description: What is used.
+                        from:
+                          type: string
+                          description: The file or field that says so.
+                      required:
+                        - value
+                        - from
+                    manager:
+                      description: What installs the dependencies.
+                      type: object
+                      properties:
+                        value:
+                          type: string
+                          description: What is used.
+                        from:
+                          type: string
+                          description: The file or field that says so.
+                      required:
+                        - value
+                        - from
+                    build:
+                      description: The build command.
+                      type: object
+                      properties:
+                        value:
+                          type: string
+                          description: What is used.
+                        from:
+                          type: string
+                          description: The file or field that says so.
+                      required:
+                        - value
+                        - from
+                    start:
+                      description: The start command.
+                      type: object
+                      properties:
+                        value:
+                          type: string
+                          description: What is used.
+                        from:
+                          type: string
+                          description: The file or field that says so.
+                      required:
+                        - value
+                        - from
+                  required:
+                    - runtime
                 url:
                   description: The function's address in the cluster.
                   type: string
@@ -2025,11 +2142,95 @@ spec:
                   description: The commit that it runs.
                   type: string
                 tree:
-                  description: The hash of the function's folder in that commit.
+                  description: A hash of all in that commit that the function is built from.
                   type: string
                 heldTree:
-                  description: For a rollback, the hash of the function's folder that is held back.
+                  description: For a rollback, that hash of the commit that is held back.
                   type: string
+                detected:
+                  description: How the project is built and started, and which files say so.
+                  type: object
+                  properties:
+                    runtime:
+                      type: object
+                      properties:
+                        value:
+                          type: string
+                          description: What is used.
+                        from:
+                          type: string
+                          description: The file or field that says so.
+                      required:
+                        - value
+                        - from
+                      description: How it is built.
+                    version:
+                      description: The runtime's version.
+                      type: object
+                      properties:
+                        value:
+                          type: string
+                          description: What is used.
+                        from:
+                          type: string
+                          description: The file or field that says so.
+                      required:
+                        - value
+                        - from
+                    workspace:
+                      description: The folders of the repository that take part.
+                      type: object
+                      properties:
+                        value:
+                          type: string
+                          description: What is used.
+                        from:
+                          type: string
+                          description: The file or field that says so.
+                      required:
+                        - value
+                        - from
+                    manager:
+                      description: What installs the dependencies.
+                      type: object
+                      properties:
+                        value:
+                          type: string
+                          description: What is used.
+                        from:
+                          type: string
+                          description: The file or field that says so.
+                      required:
+                        - value
+                        - from
+                    build:
+                      description: The build command.
+                      type: object
+                      properties:
+                        value:
+                          type: string
+                          description: What is used.
+                        from:
+                          type: string
+                          description: The file or field that says so.
+                      required:
+                        - value
+                        - from
+                    start:
+                      description: The start command.
+                      type: object
+                      properties:
+                        value:
+                          type: string
+                          description: What is used.
+                        from:
+                          type: string
+                          description: The file or field that says so.
+                      required:
+                        - value
+                        - from
+                  required:
+                    - runtime
                 built:
                   description: What the build step left for the push step.
                   type: string
@@ -2201,6 +2402,13 @@ rules:
       - ""
     resources:
       - pods/exec
+    verbs:
+      - get
+      - create
+  - apiGroups:
+      - ""
+    resources:
+      - pods/portforward
     verbs:
       - get
       - create
@@ -2536,16 +2744,6 @@ spec:
               value: "4"
             - name: FUNCFLOW_CLUSTER_NAME
               value: local
-            - name: FUNCFLOW_IMAGE_BUILDAH
-              value: quay.io/buildah/stable
-            - name: FUNCFLOW_IMAGE_GO
-              value: golang:1.26
-            - name: FUNCFLOW_IMAGE_NODE
-              value: node:24-bookworm-slim
-            - name: FUNCFLOW_IMAGE_PYTHON
-              value: python:3.13-slim
-            - name: FUNCFLOW_IMAGE_STATIC
-              value: gcr.io/distroless/static-debian12:nonroot
             - name: FUNCFLOW_LOG_LEVEL
               value: info
             - name: FUNCFLOW_REGISTRY

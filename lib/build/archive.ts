@@ -26,18 +26,18 @@ export function textFiles(prefix: string, files: Record<string, string | Buffer>
 }
 
 /** The source, and what its runtime adds to it. */
-export function projectFiles(prefix: string, project: Project, omit?: RegExp): Contents {
+export function projectFiles(prefix: string, project: Project, which: 'includes' | 'ships'): Contents {
   return async (visit) => {
     await project.source.walk(async (entry) => {
-      if (project.includes(entry.path) && !omit?.test(entry.path)) await visit({ ...entry, path: prefix + entry.path });
+      if (project[which](entry.path)) await visit({ ...entry, path: prefix + entry.path });
     });
-    await textFiles(prefix, project.recipe.generated)(visit);
+    await textFiles(prefix, project.generated)(visit);
   };
 }
 
 /**
  * Streams a tar whose bytes depend only on the files' names, contents and executable bits.
- * `withFolders` adds an entry for each folder, so that the app's user owns it.
+ * `withFolders` adds an entry for each folder of /app, so that the app's user owns it.
  */
 export function tarOf(contents: Contents[], withFolders: boolean): Readable {
   const tar = pack();
@@ -56,8 +56,9 @@ export function tarOf(contents: Contents[], withFolders: boolean): Readable {
   }
 
   const visit: Visitor = async ({ path: name, size, executable, linkTarget, content }) => {
-    if (withFolders) await addFolder(posix.dirname(name));
+    if (withFolders && name.startsWith('app/')) await addFolder(posix.dirname(name));
     const mode = executable ? 0o755 : 0o644;
+    if (name.startsWith('etc/') && Buffer.isBuffer(content)) return add({ name, mode, uid: 0, gid: 0 }, content);
     if (linkTarget) await add({ name, type: 'symlink', linkname: linkTarget, mode: 0o777 });
     else if (Buffer.isBuffer(content)) await add({ name, mode }, content);
     else if (size <= SMALL_FILE) await add({ name, mode }, Buffer.concat((await Array.fromAsync(content)) as Buffer[]));

@@ -15,7 +15,9 @@ import type { Builder } from './builder.ts';
 import { buildFailure, PACKAGES_UNAVAILABLE } from './failure.ts';
 import { JobBuilder, lostPod } from './job-builder.ts';
 import { BUILD_CONTAINER, buildJob, INPUTS_ANNOTATION, LAYERS_ANNOTATION } from './job.ts';
-import { planBuild, type BuildPlan, type LayerName } from './plan.ts';
+import { planBuild, type BuildPlan } from './plan.ts';
+import { buildsImage } from './runtimes/runtime.ts';
+import { installs, type LayerName } from './script.ts';
 import type { BuildServices } from './services.ts';
 
 type Images = Partial<Record<LayerName, string>>;
@@ -37,7 +39,7 @@ export async function buildLayers(services: BuildServices, step: Step): Promise<
     if (existing && !isOwnedBy(existing, fn)) throw nameTaken(kinds.job, jobRef.name);
     const missing = wanted.map(([layer]) => layer).filter((layer) => !images[layer]);
     const run = async (): Promise<void> => {
-      const start = images.cache ?? (await find(plan.seedTag));
+      const start = installs(plan.project, missing) ? undefined : (images.cache ?? (await find(plan.seedTag)));
       const manifest = buildJob(services, step, plan, start ?? plan.builder, missing);
       const job = existing ?? (await cluster.kube.create<Owned>(kinds.job, manifest).catch(refusal));
       await runJob(services, step, plan, job, images);
@@ -104,7 +106,7 @@ async function checkExit(
   if (code !== 0) await cluster.until(fn.metadata, signal, isReported);
   const mask = await inputs.mask(fn.metadata.namespace, [...specInputs(fn.spec), ...podInputs({ env: plan.env })]);
   const log = mask(await logTail(cluster.kube, builder.pod.metadata, BUILD_CONTAINER, 5000));
-  const failure = code === 0 ? undefined : buildFailure(fn, code, log, attempt, plan.project.recipe.dockerfile);
+  const failure = code === 0 ? undefined : buildFailure(fn, code, log, attempt, buildsImage(plan.project.recipe));
   if (!failure || isTerminal(failure)) await storeLog(cluster.kube, fn, release.spec.number, 'log', log);
   if (failure) throw failure;
 }
@@ -123,8 +125,8 @@ async function storeLayers(
     const tag = tags[layer];
     if (!tag || !layers.includes(layer) || images[layer]) return;
     const file = join(dir, layer);
-    await builder.download(layer, file, !project.recipe.dockerfile);
-    images[layer] = project.recipe.dockerfile
+    await builder.download(layer, file, !buildsImage(project.recipe));
+    images[layer] = buildsImage(project.recipe)
       ? await registry.pushArchive(keychain, file, tag, signal)
       : await registry.derive(keychain, await below(), tag, [`--append=${file}`], signal);
   };

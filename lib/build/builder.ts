@@ -1,5 +1,6 @@
 import type { Pod } from '../kube/objects.ts';
-import type { BuildPlan, LayerName } from './plan.ts';
+import type { BuildPlan } from './plan.ts';
+import type { LayerName } from './script.ts';
 
 /** The operator's side of a place where a user's build runs. Each call can be made again by another worker. */
 export interface Builder {

@@ -16,8 +16,9 @@ import type { Step } from '../support/step.ts';
 import { projectFiles, tarOf, textFiles, type Contents } from './archive.ts';
 import type { Builder } from './builder.ts';
 import { BUILD_CONTAINER } from './job.ts';
-import type { BuildPlan, LayerName } from './plan.ts';
-import { AWAIT_EXIT, awaitLayer, buildScript, collect, FEED, IS_FED } from './script.ts';
+import { AWAIT_EXIT, awaitLayer, collect, FEED, IS_FED } from './job-commands.ts';
+import type { BuildPlan } from './plan.ts';
+import { buildScript, installs, type LayerName } from './script.ts';
 import type { BuildServices } from './services.ts';
 
 const BUFFER = 1024 * 1024;
@@ -77,26 +78,26 @@ export class JobBuilder implements Builder {
 
   async feed({ project }: BuildPlan, layers: LayerName[]): Promise<void> {
     const { caFile, insecureRegistries } = this.#services.settings;
-    const manifests = layers.includes('deps') ? project.recipe.dependencies?.manifests : undefined;
+    const manifests = installs(project, layers) ? project.recipe.install?.manifests : undefined;
     // One at a time, since a committed package cache can be most of the source.
     const originals: Contents = async (visit) => {
-      for (const path of manifests?.paths ?? [])
-        await textFiles('work/deps/app/', { [path]: await project.source.read(path) })(visit);
+      for (const path of manifests?.paths.filter((one) => project.source.files.has(one)) ?? [])
+        await textFiles('app/', { [path]: await project.source.read(path) })(visit);
     };
     const registries = insecureRegistries.map(
       (host) => `[[registry]]\nlocation = ${JSON.stringify(host)}\ninsecure = true`,
     );
     const contents = [
       textFiles('work/', {
-        'build.sh': buildScript(project.recipe, layers),
+        ...project.recipe.jobFiles,
+        'build.sh': buildScript(project, layers),
         'registries.conf': ['unqualified-search-registries = ["docker.io"]', ...registries].join('\n'),
         ...(caFile && { 'ca.crt': await readFile(caFile) }),
       }),
       originals,
-      textFiles('work/deps/app/', manifests?.generated ?? {}),
-      ...(layers.includes('app')
-        ? [projectFiles('app/', project, project.recipe.dockerfile ? undefined : /^node_modules\//)]
-        : []),
+      textFiles('app/', manifests?.generated ?? {}),
+      // An install must not see the source, which is not in its key.
+      ...(layers.includes('app') ? [projectFiles(manifests ? 'work/source/' : 'app/', project, 'includes')] : []),
     ];
     await this.#run(FEED, { input: () => tarOf(contents, false).compose(createGzip({ level: 1 })) as Readable });
   }

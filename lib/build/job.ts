@@ -9,8 +9,10 @@ import { milliseconds } from '../support/duration.ts';
 import { hashOf } from '../support/hash.ts';
 import type { Settings } from '../support/settings.ts';
 import type { Step } from '../support/step.ts';
-import type { BuildPlan, LayerName } from './plan.ts';
-import { jobCommand } from './script.ts';
+import { jobCommand } from './job-commands.ts';
+import type { BuildPlan } from './plan.ts';
+import { buildsImage, NODE_HOME } from './runtimes/runtime.ts';
+import type { LayerName } from './script.ts';
 import type { BuildServices } from './services.ts';
 
 export const BUILD_CONTAINER = 'build';
@@ -65,7 +67,7 @@ export function buildJob(
 ): Manifest {
   const { fn, release } = step;
   const { build, deploy } = fn.spec;
-  const { dockerfile } = plan.project.recipe;
+  const dockerfile = buildsImage(plan.project.recipe);
   const seconds = Math.ceil(milliseconds(build.timeout) / 1000);
   const podLabels = {
     [labels.function]: fn.metadata.name,
@@ -109,6 +111,16 @@ export function buildJob(
         appArmorProfile: { type: 'Unconfined' },
       }
     : { ...restrictedContainer, runAsUser: APP_USER, runAsGroup: APP_USER };
+  const common = {
+    resources: fitQuotas(
+      services.cluster,
+      fn.metadata.namespace,
+      build.resources,
+      BUILD_RESOURCES,
+    ) as V1ResourceRequirements,
+    securityContext,
+    volumeMounts: volumes.map(({ name, mountPath }) => ({ name, mountPath })),
+  };
 
   return {
     metadata: {
@@ -129,6 +141,9 @@ export function buildJob(
           tolerations: deploy.tolerations,
           imagePullSecrets: pullSecretsOf(fn.spec),
           volumes: volumes.map((volume) => ({ ...volume, mountPath: undefined })),
+          initContainers: plan.nodeImage
+            ? [{ name: 'node', image: plan.nodeImage, command: ['cp', '-R', '/usr/local', NODE_HOME], ...common }]
+            : undefined,
           containers: [
             {
               name: BUILD_CONTAINER,
@@ -139,14 +154,7 @@ export function buildJob(
                 word.replaceAll('$', '$$$$'),
               ),
               env: mergeEnv(proxyVariables(services.settings.proxy), plan.env, own) as V1EnvVar[],
-              resources: fitQuotas(
-                services.cluster,
-                fn.metadata.namespace,
-                build.resources,
-                BUILD_RESOURCES,
-              ) as V1ResourceRequirements,
-              securityContext,
-              volumeMounts: volumes.map(({ name, mountPath }) => ({ name, mountPath })),
+              ...common,
             },
           ],
         },

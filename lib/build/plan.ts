@@ -4,11 +4,13 @@ import { architectureFor, mergeEnv } from '../kube/placement.ts';
 import { parseImageName } from '../registry/image-name.ts';
 import { keychainFor, type Keychain } from '../registry/keychain.ts';
 import { unlessAborted } from '../support/batcher.ts';
-import { terminal } from '../support/errors.ts';
+import { isTerminal, terminal } from '../support/errors.ts';
 import { hashOf } from '../support/hash.ts';
 import type { Step } from '../support/step.ts';
+import { notHonoured } from './manifest.ts';
 import type { Project } from './project.ts';
-import type { Manifests } from './runtimes/runtime.ts';
+import { buildsImage, type Manifests } from './runtimes/runtime.ts';
+import { buildScript, PRELUDE, type LayerName } from './script.ts';
 import type { BuildServices } from './services.ts';
 
 /** What a Function's image is made from, and where it goes. */
@@ -19,11 +21,10 @@ export interface ImageInputs {
   architecture: string;
 }
 
-export type LayerName = 'deps' | 'cache' | 'app';
-
 export interface BuildPlan extends ImageInputs {
   base: string;
   builder: string;
+  nodeImage?: string;
   env: EnvVar[];
   /** Where the image that ends in each layer is cached. Its tag is a hash of all its inputs. */
   tags: Partial<Record<LayerName, string>>;
@@ -46,35 +47,84 @@ export async function imageInputsOf(services: BuildServices, { fn, release, sign
   return { project, keychain, repository, architecture: architectureFor(services.cluster, fn) };
 }
 
-export async function planBuild(services: BuildServices, step: Step): Promise<BuildPlan> {
-  const { settings, registry, inputs } = services;
-  const { fn, release } = step;
-  const imageInputs = await imageInputsOf(services, step);
-  const { project, keychain, repository, architecture } = imageInputs;
-  const { recipe, source, funcYaml } = project;
-
-  const chosen = recipe.dockerfile ? undefined : (fn.spec.build.baseImage ?? funcYaml?.baseImage);
+/** Pins the images of a build. A default image that is missing is a version that cannot be had. */
+async function pinImages(
+  { registry }: BuildServices,
+  { fn, release }: Step,
+  { project, keychain, architecture }: ImageInputs,
+): Promise<Pick<BuildPlan, 'base' | 'builder' | 'nodeImage'>> {
+  const { recipe, funcYaml, detected } = project;
+  const chosen = buildsImage(recipe) ? undefined : (fn.spec.build.baseImage ?? funcYaml?.baseImage);
   if (chosen) keychain.check('build.baseImage', parseImageName(chosen).repository, 'read');
-  const pinDefault = (image: string): Promise<string> =>
-    registry.pinBase(keychain, image, architecture, release.spec.rebuild);
-  const base = await (chosen ? registry.pin(keychain, chosen, architecture) : pinDefault(settings.images[recipe.base]));
-  const builder = recipe.compile?.builder ? await pinDefault(settings.images[recipe.compile.builder]) : base;
+  const pin = (image: string): Promise<string> =>
+    image === chosen
+      ? registry.pin(keychain, image, architecture)
+      : registry.pinBase(keychain, image, architecture, release.spec.rebuild).catch((error: unknown) => {
+          if (!detected.version || !isTerminal(error) || error.type !== 'ImageNotFound') throw error;
+          const { value, from } = detected.version;
+          throw notHonoured(
+            `the version ${value}, from ${from}, needs the image ${image}, which does not exist; declare another version, set build.version, or change the chart's runtimes`,
+          );
+        });
+  const { build, run, node } = recipe.images;
+  const [base, builder, nodeImage] = await Promise.all([
+    pin(chosen ?? run),
+    (recipe.install ?? recipe.build) && pin(build),
+    node && pin(node),
+  ]);
+  return { base, builder: builder ?? base, nodeImage };
+}
+
+export async function planBuild(services: BuildServices, step: Step): Promise<BuildPlan> {
+  const { fn } = step;
+  const imageInputs = await imageInputsOf(services, step);
+  const { project, repository } = imageInputs;
+  const { recipe, source, funcYaml, generated } = project;
+  const images = await pinImages(services, step, imageInputs);
 
   const env = mergeEnv(funcYaml?.buildEnv, fn.spec.build.env);
-  const variables = [env, await inputs.fingerprints(fn.metadata.namespace, podInputs({ env }), true)];
+  const packages = fn.spec.build.packagesSecretRef;
+  const read = [...podInputs({ env }), ...(packages ? [`Secret/${packages.name}`] : [])];
+  const variables = [env, await services.inputs.fingerprints(fn.metadata.namespace, read, true)];
   // The namespace is in each key, so that tenants who share a repository do not share what their code made.
   const tag = (layer: LayerName | 'seed', ...from: unknown[]): string =>
-    `${repository}:${layer}-${hashOf([fn.metadata.namespace, variables, ...from])}`;
-  const contentsOf = ({ paths, generated }: Manifests): unknown => [
-    paths.map((path) => [path, source.files.get(path)?.id]),
-    generated,
+    `${repository}:${layer}-${hashOf([fn.metadata.namespace, variables, PRELUDE, ...from])}`;
+  const contentsOf = (manifests: Manifests | undefined): unknown => [
+    manifests?.paths.map((path) => [path, source.files.get(path)?.id]),
+    manifests?.generated,
   ];
-  const { dependencies, compile } = recipe;
-  const deps = dependencies && tag('deps', base, dependencies.script, contentsOf(dependencies.manifests));
-  const cache =
-    compile?.cache &&
-    tag('cache', builder, compile.cache.before, compile.cache.after, contentsOf(compile.cache.manifests));
-  const app = compile && tag('app', base, builder, deps, compile.script, source.tree, recipe.generated);
-  const seedTag = compile?.cache?.outlivesManifests ? tag('seed', builder, compile.script) : undefined;
-  return { ...imageInputs, base, builder, env, tags: { deps, cache, app }, seedTag };
+
+  const { install, build, environment } = recipe;
+  const installed = install && [environment, install.production, install.paths, contentsOf(install.manifests)];
+  const built = build && [
+    images,
+    installed,
+    install?.development,
+    buildScript(project, ['app']),
+    source.tree,
+    generated,
+    recipe.jobFiles,
+  ];
+  const hasCache = build && (install ?? build.cache);
+  const tags = {
+    deps: install?.production
+      ? tag('deps', images.base, images.builder, installed)
+      : build?.output === 'files-and-libraries'
+        ? tag('deps', built)
+        : undefined,
+    cache:
+      hasCache &&
+      tag(
+        'cache',
+        images.builder,
+        installed,
+        install?.development,
+        build.cache?.paths,
+        contentsOf(build.cache?.manifests),
+      ),
+    app: built && tag('app', built),
+  };
+  const seedTag =
+    build?.cache?.outlivesManifests && !install ? tag('seed', images.builder, build.cache.paths) : undefined;
+  return { ...imageInputs, ...images, env, tags, seedTag };
 }

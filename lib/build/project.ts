@@ -1,47 +1,42 @@
-import ignore from 'ignore';
-import type { FunctionSpec } from '../../crds/function.ts';
-import { runtimeName, type RuntimeName } from '../../crds/source.ts';
+import { posix } from 'node:path';
+import type { Detected } from '../../crds/source.ts';
 import { readFuncYaml, type FuncYaml } from '../source/func-yaml.ts';
+import { select } from '../source/selection.ts';
+import { isWithin, joinPaths, type Snapshot } from '../source/snapshot.ts';
 import type { Source } from '../source/source.ts';
 import { withinDeadline } from '../support/deadline.ts';
 import { messageOf, terminal } from '../support/errors.ts';
-import { inMiB, limits } from '../support/limits.ts';
-import { detectRuntime, runtimes } from './runtimes/index.ts';
-import type { Files, Recipe } from './runtimes/runtime.ts';
+import { limits } from '../support/limits.ts';
+import { cut } from '../support/text.ts';
+import { filesOf, Folder } from './files.ts';
+import { funcIgnored, refuseLargeFileStorage } from './ignored.ts';
+import { chooseRuntime } from './runtimes/index.ts';
+import { buildsImage, type Context, type Recipe } from './runtimes/runtime.ts';
+import { START_SCRIPT, startScript } from './start-script.ts';
 
-/** A source, and how to build it. */
+/** A source, and how to build it. Paths are relative to /app: the workspace's root, or else the function's folder. */
 export interface Project {
   source: Source;
+  /** The function's own folder. */
+  folder: string;
   funcYaml?: FuncYaml;
   recipe: Recipe;
+  detected: Detected;
+  /** Files added to the source. */
+  generated: Record<string, string>;
   /** Whether a file takes part in the build. */
   includes(path: string): boolean;
+  /** Whether it is in the image too. */
+  ships(path: string): boolean;
 }
 
-function filesOf(source: Source, includes: (path: string) => boolean): Files {
-  const has = (path: string): boolean => source.files.get(path)?.isLink === false && includes(path);
-  return {
-    has,
-    paths: [...source.files.keys()].filter(includes),
-    async text(path) {
-      if (!has(path)) return undefined;
-      if ((source.files.get(path)?.size ?? 0) > limits.manifestSize) {
-        throw terminal(
-          'SourceTooLarge',
-          `${path} is over the limit of ${inMiB(limits.manifestSize)} for a file that Funcflow reads; shorten it`,
-        );
-      }
-      return new TextDecoder().decode(await source.read(path));
-    },
-    bytes: (path) => source.read(path),
-  };
-}
+export type Wishes = Pick<Context, 'build' | 'format' | 'images'>;
 
-async function funcYamlOf(source: Source, all: Files): Promise<FuncYaml | undefined> {
-  if (!all.has('func.yaml')) return undefined;
-  const oversized = (source.files.get('func.yaml')?.size ?? 0) > limits.manifestSize;
+async function funcYamlOf(source: Source): Promise<FuncYaml | undefined> {
+  const file = source.files.get('func.yaml');
+  if (!file || file.isLink) return undefined;
   // The reader refuses by size, so a huge file need not be fetched to be refused.
-  const bytes = oversized ? Buffer.alloc(limits.manifestSize) : await source.read('func.yaml');
+  const bytes = file.size > limits.manifestSize ? Buffer.alloc(limits.manifestSize) : await source.read('func.yaml');
   try {
     const funcYaml = withinDeadline(() => readFuncYaml(bytes));
     if (funcYaml) return funcYaml;
@@ -51,55 +46,91 @@ async function funcYamlOf(source: Source, all: Files): Promise<FuncYaml | undefi
   throw terminal('InvalidFuncYaml', 'func.yaml takes too long to read; give it fewer keys');
 }
 
-function chooseRuntime(spec: FunctionSpec, funcYaml: FuncYaml | undefined, files: Files): RuntimeName {
-  const declared = spec.build.runtime ?? funcYaml?.runtime;
-  const chosen = declared
-    ? (runtimeName.safeParse(declared).data ?? (files.has('Dockerfile') && 'dockerfile'))
-    : detectRuntime(files);
-  if (chosen) return chosen;
-  const cause = declared
-    ? `func.yaml names the runtime "${declared}", which is not built in; add a Dockerfile`
-    : 'the folder has no package.json, index.js, pyproject.toml, requirements.txt, go.mod or Dockerfile; add one, or check source.git.path';
-  throw terminal('UnknownRuntime', `${cause}. The runtimes are ${runtimeName.options.join(', ')}`);
+/** The files of a workspace that a function needs, and where its own folder is among them. */
+async function workspaceSource(
+  snapshot: Snapshot,
+  own: Folder,
+  recipe: Recipe,
+): Promise<{ source: Source; folder: string; taken: string[] } | undefined> {
+  const { workspace } = recipe;
+  if (!workspace) return undefined;
+  const { root, folders, files, toolFiles, lock } = workspace;
+  const folder = isWithin(root.path, own.path) ? root.relative(own) : '';
+  const taken = [...new Set(buildsImage(recipe) ? folders : [folder, ...folders])];
+  const source = await select(snapshot, root.path, taken, [...files, ...toolFiles, ...(lock ? [lock.path] : [])]);
+  return { source, folder, taken };
 }
 
-/** The paths that a file's patterns, in .gitignore's syntax, select. */
-function matching(file: string, patterns: string, paths: string[]): string[] {
-  if (!patterns) return [];
-  const found = withinDeadline(() => {
-    const rules = ignore({ ignorecase: false, allowRelativePaths: true }).add(patterns);
-    return paths.filter((path) => rules.ignores(path));
-  });
-  if (!found) throw terminal('SourceTooLarge', `${file} takes too long to match; give it fewer patterns`);
-  return found;
+/** True for a file that is there only for the tools: it is neither shipped nor a reason for a release. */
+export function toolFileTest({
+  recipe: { workspace },
+  folder,
+}: Pick<Project, 'recipe' | 'folder'>): (path: string) => boolean {
+  if (!workspace) return () => false;
+  const { toolFiles, files, folders, lock } = workspace;
+  const taken = (path: string): boolean =>
+    files.includes(path) || [folder, ...folders].some((one) => isWithin(one, path));
+  const paths = new Set([...toolFiles, ...(lock ? [lock.path] : [])].filter((path) => !taken(path)));
+  return (path) => paths.has(path);
 }
 
-export async function inspect(spec: FunctionSpec, source: Source): Promise<Project> {
-  const all = filesOf(source, () => true);
-  const [funcYaml, ignoreFile, attributes] = await Promise.all([
-    funcYamlOf(source, all),
-    all.text('.funcignore'),
-    all.text('.gitattributes'),
-  ]);
-  const ignored = new Set(matching('.funcignore', ignoreFile ?? '', all.paths));
-  const includes = (path: string): boolean => !/^\.func(flow)?(\/|$)/.test(path) && !ignored.has(path);
-  const files = filesOf(source, includes);
-  refuseLargeFileStorage(attributes, files);
-  const format = funcYaml?.format ?? spec.invoke?.format;
-  const recipe = await runtimes[chooseRuntime(spec, funcYaml, files)].recipe(files, format);
-  return { source, funcYaml, recipe, includes };
+function shortened(detected: Detected): Detected {
+  const entries = Object.entries(detected).filter(([, finding]) => finding);
+  return Object.fromEntries(
+    entries.map(([name, { value, from }]) => [name, { value: cut(value, 300), from: cut(from, 200) }]),
+  ) as Detected;
 }
 
-/** Git LFS leaves pointers in the tree. Shipping those in place of the files would be a silently wrong image. */
-function refuseLargeFileStorage(attributes: string | undefined, files: Files): void {
-  const patterns = [...(attributes ?? '').matchAll(/^([^#\s]\S*)\s.*\bfilter=lfs\b/gm)].map(
-    ([, pattern = '']) => pattern,
-  );
-  const [pointer] = matching('.gitattributes', patterns.join('\n'), files.paths);
-  if (pointer) {
-    throw terminal(
-      'InvalidSource',
-      `${pointer} is kept in Git LFS, which Funcflow does not fetch; commit the file itself, or list it in .funcignore`,
-    );
+/** Decides how to build the function in a folder of a repository. */
+export async function inspect(snapshot: Snapshot, path: string | undefined, wishes: Wishes): Promise<Project> {
+  const own = new Folder(snapshot, joinPaths(path ?? ''));
+  const ownSource = await snapshot.source(own.path);
+  const [funcYaml, ignored] = await Promise.all([funcYamlOf(ownSource), funcIgnored(filesOf(ownSource))]);
+  const isOwnIncluded = (file: string): boolean => !/^\.func(flow)?(\/|$)/.test(file) && !ignored.has(file);
+  const context: Context = {
+    files: filesOf(ownSource, isOwnIncluded),
+    folder: own,
+    build: { ...wishes.build, baseImage: wishes.build.baseImage ?? funcYaml?.baseImage },
+    format: funcYaml?.format ?? wishes.format,
+    images: wishes.images,
+  };
+  const { runtime, finding } = await chooseRuntime(context, funcYaml?.runtime);
+  const recipe = await runtime.recipe(context);
+  const { workspace, start, excluded, unshipped } = recipe;
+  const { source = ownSource, folder = '', taken } = (await workspaceSource(snapshot, own, recipe)) ?? {};
+
+  const root = workspace?.root ?? own;
+  function includes(file: string): boolean {
+    const full = root.pathOf(file);
+    const isIgnored = isWithin(own.path, full) && !isOwnIncluded(own.path ? posix.relative(own.path, full) : full);
+    return !isIgnored && !isWithin('.funcflow', file) && !excluded?.test(file);
   }
+  const isToolFile = toolFileTest({ recipe, folder });
+  await refuseLargeFileStorage(root, filesOf(source, includes));
+  return {
+    source,
+    folder,
+    funcYaml,
+    recipe,
+    detected: shortened({
+      runtime: finding,
+      workspace: workspace && {
+        value: taken?.map((one) => root.pathOf(one) || '.').join(', ') || '.',
+        from: workspace.from,
+      },
+      ...recipe.detected,
+    }),
+    generated: {
+      ...recipe.generated,
+      ...(start && !('program' in start) && { [START_SCRIPT]: startScript(start, folder) }),
+    },
+    includes,
+    ships: (file) => includes(file) && !unshipped?.test(file) && !isToolFile(file),
+  };
+}
+
+/** A project with nothing to run is refused, unless the Function says what to run. */
+export function requireStart({ recipe: { start } }: Project, hasCommand: boolean): void {
+  if (!start || 'program' in start || start.command || hasCommand) return;
+  throw terminal('NoEntryPoint', `there is nothing to run; ${start.advice ?? 'add a Procfile'}, or set deploy.command`);
 }

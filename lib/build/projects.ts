@@ -1,13 +1,25 @@
 import { LRUCache } from 'lru-cache';
 import type { FunctionResource } from '../../crds/function.ts';
+import type { Remote } from '../git/access.ts';
+import { joinPaths, snapshotOf } from '../source/snapshot.ts';
 import { inlineSource } from '../source/source.ts';
 import type { Sources } from '../source/sources.ts';
+import type { BaseImages } from '../support/base-images.ts';
+import { isTerminal } from '../support/errors.ts';
 import { hashOf } from '../support/hash.ts';
-import { inspect, type Project } from './project.ts';
+import { fingerprintOf } from './fingerprint.ts';
+import { LockReader } from './locks/reader.ts';
+import { inspect, type Project, type Wishes } from './project.ts';
+
+/** The kinds of terminal error that lie in the project's own files, so that a commit can fix them. */
+const PROJECT_FAULTS = /^(Invalid(Source|FuncYaml)|UnknownRuntime|NoEntryPoint|NotHonoured|SourceTooLarge)$/;
 
 /** Finds a Function's project. Every step asks for it by commit, so it does not matter which worker cloned it. */
 export class Projects {
   readonly #sources: Sources;
+  readonly #images: BaseImages;
+  readonly #locks = new LockReader();
+  readonly #fingerprints = new LRUCache<string, string>({ max: 20_000 });
   readonly #known = new LRUCache<string, Project>({
     maxSize: 200_000,
     sizeCalculation: ({ source }) => source.files.size + 2000,
@@ -15,17 +27,57 @@ export class Projects {
     ttlAutopurge: true,
   });
 
-  constructor(sources: Sources) {
+  constructor(sources: Sources, images: BaseImages) {
     this.#sources = sources;
+    this.#images = images;
   }
 
-  async at({ metadata, spec }: FunctionResource, commit: string | undefined): Promise<Project> {
-    const git = spec.source?.git;
-    if (!git || !commit) return inspect(spec, inlineSource(spec.source?.inline ?? {}));
-    const remote = await this.#sources.remote(metadata.namespace, git);
-    const key = hashOf([remote, commit, git.path, spec.build.runtime, spec.invoke?.format]);
-    const project = this.#known.get(key) ?? (await inspect(spec, await this.#sources.at(remote, git, commit)));
+  async at(fn: FunctionResource, commit: string | undefined): Promise<Project> {
+    const { git, inline = {} } = fn.spec.source ?? {};
+    if (!git || !commit) return inspect(snapshotOf(inlineSource(inline)), '', this.#wishesOf(fn));
+    return this.#inspect(fn, await this.#sources.remote(fn.metadata.namespace, git), commit);
+  }
+
+  /**
+   * Says whether a commit concerns a Function: `tree` is its fingerprint, and `folder` git's hash of its folder.
+   * A project that cannot be built has a fingerprint too, so that its release can say why.
+   */
+  async identify(fn: FunctionResource, remote: Remote, commit: string): Promise<{ tree: string; folder: string }> {
+    const folder = await this.#sources.at(remote, commit).treeOf(joinPaths(fn.spec.source?.git?.path ?? ''));
+    const key = this.#keyOf(fn, remote, commit);
+    const tree =
+      this.#fingerprints.get(key) ??
+      (await this.#inspect(fn, remote, commit).then(
+        (project) => fingerprintOf(project, this.#locks),
+        (error: unknown) => {
+          if (!isTerminal(error) || !PROJECT_FAULTS.test(error.type ?? '')) throw error;
+          return hashOf([folder, error.message]);
+        },
+      ));
+    this.#fingerprints.set(key, tree);
+    return { tree, folder };
+  }
+
+  async #inspect(fn: FunctionResource, remote: Remote, commit: string): Promise<Project> {
+    const key = this.#keyOf(fn, remote, commit);
+    const project =
+      this.#known.get(key) ??
+      (await inspect(this.#sources.at(remote, commit), fn.spec.source?.git?.path, this.#wishesOf(fn)));
     this.#known.set(key, project);
     return project;
+  }
+
+  #wishesOf({ spec }: FunctionResource): Wishes {
+    const { runtime, version, command, dockerfile, baseImage } = spec.build;
+    return {
+      build: { runtime, version, command, dockerfile, baseImage },
+      format: spec.invoke?.format,
+      images: this.#images,
+    };
+  }
+
+  #keyOf(fn: FunctionResource, remote: Remote, commit: string): string {
+    const { build, format } = this.#wishesOf(fn);
+    return hashOf([remote, commit, fn.spec.source?.git?.path, build, format]);
   }
 }

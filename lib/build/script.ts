@@ -1,70 +1,121 @@
-import { APP_USER } from '../kube/pods.ts';
-import type { LayerName } from './plan.ts';
-import type { Recipe } from './runtimes/runtime.ts';
+import { posix } from 'node:path';
+import { parentOf } from '../source/snapshot.ts';
+import type { Project } from './project.ts';
+import { entrypointFile, IMAGE_ARCHIVE, LIBRARIES, OUTPUT, TOOLS, type Build } from './runtimes/runtime.ts';
+import { lines, shellQuote, shellWords } from './shell.ts';
 
-export const TIMED_OUT = 124;
+export type LayerName = 'deps' | 'cache' | 'app';
 
-/**
- * The Job's command. The operator feeds it the source and collects its layers, so the Job needs no credential.
- * It stays up after the build, until some worker has collected them.
- */
-export function jobCommand(seconds: number, flags: string[]): string[] {
-  const supervisor = `trap exit TERM
-mkdir -p /work/out
-until [ -e /work/fed ]; do sleep 0.02; done
-timeout -k 5 ${seconds} sh -e /work/build.sh "$@" 2>&1 &
-wait $!
-echo $? >/work/exit.new && mv /work/exit.new /work/exit
-sleep infinity & wait`;
-  return ['sh', '-c', supervisor, 'build', ...flags];
+export const PRELUDE = entrypointFile('prelude.sh');
+
+const WITH_SYSTEM_LIBRARIES = '-C /work/system --null -T /work/system.list';
+
+/** True when making these layers starts with the install, and so on the builder's own image. */
+export function installs({ recipe: { install } }: Project, layers: LayerName[]): boolean {
+  return Boolean(install) && (layers.includes('cache') || (layers.includes('deps') && Boolean(install?.production)));
 }
 
-export const IS_FED = ['test', '-e', '/work/fed'];
-export const FEED = ['sh', '-c', 'tar -xzm -C / && touch /work/fed'];
-export const AWAIT_EXIT = ['sh', '-c', 'until [ -e /work/exit ]; do sleep 0.05; done; cat /work/exit'];
-
-/** Prints a layer's size as soon as it is there, and fails if the build ends without it. */
-export function awaitLayer(layer: LayerName): string[] {
-  const file = `/work/out/${layer}`;
-  return ['sh', '-c', `until [ -e ${file} ] || [ -e /work/exit ]; do sleep 0.05; done; stat -c %s ${file}`];
+function ancestorsOf(path: string): string[] {
+  const parent = parentOf(path);
+  return parent ? [...ancestorsOf(parent), parent] : [];
 }
 
-/** Prints a layer, and lives until its input ends: containerd drops what is still unread soon after a command exits. */
-export function collect(layer: LayerName): string[] {
-  return ['cat', `/work/out/${layer}`, '-'];
+function inApp(paths: string[]): string[] {
+  return paths.map((path) => `app/${path}`);
 }
 
-const PRELUDE = `export CI=true SOURCE_DATE_EPOCH=315532800 PIP_DISABLE_PIP_VERSION_CHECK=1
-export npm_config_audit=false npm_config_fund=false npm_config_update_notifier=false
-if [ -e /work/ca.crt ]; then
-  export SSL_CERT_FILE=/work/ca.crt NODE_EXTRA_CA_CERTS=/work/ca.crt PIP_CERT=/work/ca.crt GIT_SSL_CAINFO=/work/ca.crt
-fi
-if [ -d /secrets/packages ]; then
-  for file in /secrets/packages/..data/.[!.]* /secrets/packages/..data/*; do [ ! -f "$file" ] || cp "$file" "$HOME"; done
-  [ ! -e "$HOME/pip.conf" ] || export PIP_CONFIG_FILE="$HOME/pip.conf"
-fi
-# pip reports an index that answers 503 as one without the package, unless it is very verbose.
-python3() {
-  command python3 "$@" && return
-  [ "$2" != pip ] || command python3 "$@" --dry-run -vv 2>&1 | sed -n '/Could not fetch URL/{s/HTTPS*ConnectionPool.*Caused by//;p}'
-  return 1
+/** Packs folders of /app, with those above them so that the app's user owns these too. */
+function packFolders(layer: LayerName, paths: string[], more = ''): string {
+  const folders = inApp([...new Set(paths)]);
+  const above = [...new Set(folders.flatMap(ancestorsOf))];
+  return lines(
+    `(cd /; mkdir -p ${shellWords(folders)})`,
+    `pack ${layer} / --no-recursion ${shellWords(above)} --recursion ${shellWords(folders)} ${more}`,
+  );
 }
-pack() {
-  layer=$1 root=$2; shift 2
-  tar -c --sort=name --mtime=@0 --owner=${APP_USER} --group=${APP_USER} --numeric-owner --mode=u+w,a+rX,go-w,a-st \\
-    -I 'gzip -1n' -f "/work/$layer.part" -C "$root" "$@"
-  mv "/work/$layer.part" "/work/out/$layer"
-}`;
 
-/** The script that makes the given layers. Run-time dependencies install in their own folder, beside the compile. */
-export function buildScript({ dependencies, compile }: Recipe, layers: LayerName[]): string {
-  const install = layers.includes('deps') && dependencies;
-  const cache = layers.includes('cache') ? compile?.cache : undefined;
-  const lines = [
+/** Finds the libraries that the image to run on may lack. One that also builds lacks none. */
+function systemLibraries({ recipe: { images } }: Project, paths: string[]): string {
+  return `copy_system_libraries ${images.build === images.run ? '/dev/null' : shellWords(paths)}`;
+}
+
+/** The folders that a later build starts with. */
+function cachedFolders({ recipe: { install, build } }: Project): string[] {
+  return [...(install ? [...install.paths, TOOLS] : []), ...(build?.cache?.paths ?? [])];
+}
+
+/** The start of a `find` in /app that passes over some folders. */
+function findApartFrom(folders: string[]): string {
+  const patterns = inApp([...new Set(folders)]).map((path) => path.replace(/[*?[\\]/g, '\\$&'));
+  return `find app ${patterns.map((pattern) => `-path ${shellQuote(pattern)} -prune -o`).join(' ')}`;
+}
+
+/** Leaves /app as a build that starts on the cache finds it, and then adds the source. */
+function replaceManifests(project: Project): string {
+  const find = findApartFrom(cachedFolders(project));
+  return lines(
+    'cd /',
+    `${find} ! -type d -print0 | xargs -0r rm`,
+    `${find} -type d ! -path app -print0 | sort -rz | xargs -0r rmdir --ignore-fail-on-non-empty`,
+    'cp -R /work/source/. /app',
+  );
+}
+
+/** /app without the install, which has its own layer, but with what the build wrote there, as Prisma's generator does. */
+function packInPlace(project: Project): string {
+  const { install } = project.recipe;
+  const installed = inApp(install?.paths ?? []);
+  const unshipped = [...project.source.files.keys()].filter((path) => project.includes(path) && !project.ships(path));
+  return lines(
+    'cd /',
+    unshipped.length > 0 && `rm -f ${shellWords(inApp(unshipped))}`,
+    unshipped.length > 0 && `rmdir -p ${shellWords([...new Set(inApp(unshipped).map(parentOf))])} 2>/dev/null || true`,
+    `${findApartFrom([TOOLS, ...cachedFolders(project)])} -print0 >/work/app.list`,
+    installed.length > 0 &&
+      install?.production &&
+      `find ${shellWords(installed)} -name .cache -prune -o -cnewer /work/before-build -print0 >>/work/app.list`,
+    'sort -z -o /work/app.list /work/app.list',
+    systemLibraries(project, ['/app']),
+    `pack app / --no-recursion --null -T /work/app.list ${WITH_SYSTEM_LIBRARIES}`,
+  );
+}
+
+function packOutput(project: Project, { output }: Build, layers: LayerName[]): string {
+  if (output === 'image') return `mv ${IMAGE_ARCHIVE} /work/out/app`;
+  if (output === 'app') return packInPlace(project);
+  return lines(
+    output === 'files-and-libraries' && layers.includes('deps') && `pack deps ${posix.dirname(LIBRARIES)} app`,
+    systemLibraries(project, [OUTPUT]),
+    `pack app ${posix.dirname(OUTPUT)} app ${WITH_SYSTEM_LIBRARIES}`,
+  );
+}
+
+/** The script that makes the given layers. Each part runs in a shell of its own. */
+export function buildScript(project: Project, layers: LayerName[]): string {
+  const { environment, install, build } = project.recipe;
+  const run = (folder: string, script: string | undefined): string | undefined =>
+    script && `(\nmkdir -p ${shellQuote(folder)}\ncd ${shellQuote(folder)}\n${lines(environment, script)}\n)`;
+  const packCache = layers.includes('cache') && packFolders('cache', cachedFolders(project));
+  const installing = install && installs(project, layers);
+  return lines(
     PRELUDE,
-    install && `(\ncd /work/deps/app\n${install.script}\npack deps /work/deps app\n) &`,
-    layers.includes('app') && ['cd /app', cache?.before, compile?.script, cache?.after].filter(Boolean).join('\n'),
-    install && 'wait $!',
-  ];
-  return lines.filter(Boolean).join('\n');
+    installing && run('/app', install.production),
+    installing &&
+      install.production &&
+      layers.includes('deps') &&
+      lines(systemLibraries(project, ['/app']), packFolders('deps', install.paths, WITH_SYSTEM_LIBRARIES)),
+    installing && build && run('/app', install.development),
+    !build?.cache && packCache,
+    build &&
+      layers.includes('app') &&
+      lines(
+        installing && replaceManifests(project),
+        `mkdir -p ${OUTPUT} ${LIBRARIES}`,
+        // File times move in ticks of a few milliseconds.
+        install && 'touch /work/before-build; sleep 0.01',
+        run(`/app/${project.folder}`, build.script),
+        packOutput(project, build, layers),
+        build.cache && packCache,
+      ),
+  );
 }

@@ -28,9 +28,10 @@ export class Repository {
   /** The last fetch that was over the limit, which every poll would otherwise download again. */
   #tooLarge?: { key: string; error: Error };
   readonly #answers = new LRUCache<string, Buffer>({
-    maxSize: 256 * 1024,
+    maxSize: 1024 * 1024,
     sizeCalculation: ({ length }) => length + 200,
   });
+  readonly #asking = new Map<string, Promise<Buffer>>();
   #created = false;
   #lastFetch: Promise<unknown> = Promise.resolve();
   #busy = 0;
@@ -164,11 +165,18 @@ export class Repository {
     return Buffer.from((await this.#using(execa('git', args, options))).stdout);
   }
 
-  /** Like `read`, for a question about an object id, whose answer never changes. */
-  async recall(args: string[], maxBuffer?: number): Promise<Buffer> {
-    const answer = this.#answers.get(args.join('\0')) ?? (await this.read(args, maxBuffer));
-    this.#answers.set(args.join('\0'), answer);
+  /** Like `read`, for a question about a commit or an object in it, whose answer never changes. */
+  async recall(commit: string, args: string[], maxBuffer?: number): Promise<Buffer> {
+    const key = args.join('\0');
     this.#lastUsed = Date.now();
+    const known = this.#answers.get(key);
+    if (known) return known;
+    await this.fetch(commit);
+    // The Functions of a monorepo ask the same things in the same moment.
+    const asking = this.#asking.get(key) ?? this.read(args, maxBuffer).finally(() => this.#asking.delete(key));
+    this.#asking.set(key, asking);
+    const answer = await asking;
+    this.#answers.set(key, answer);
     return answer;
   }
 

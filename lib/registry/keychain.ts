@@ -3,6 +3,7 @@ import { z } from 'zod';
 import type { FunctionResource } from '../../crds/function.ts';
 import { pullSecretsOf } from '../kube/placement.ts';
 import type { KubeServices } from '../kube/services.ts';
+import { allBaseImages } from '../support/base-images.ts';
 import { terminal } from '../support/errors.ts';
 import type { Settings } from '../support/settings.ts';
 import { normalHost, parseImageName, pathBelow } from './image-name.ts';
@@ -111,7 +112,7 @@ export class Keychain {
   }
 
   #isBaseImage(repository: string): boolean {
-    return Object.values(this.#settings.images).some(
+    return allBaseImages(this.#settings.images).some(
       (image) => pathBelow(parseImageName(image).repository, repository)?.length === 0,
     );
   }

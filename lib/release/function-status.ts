@@ -70,6 +70,7 @@ export function functionStatusOf(situation: Situation, readiness: Readiness, pol
     phase: fn.spec.suspend && state !== 'reconciling' ? 'Suspended' : phase,
     message: firstLine(message),
     pinned: latest?.spec.hold?.pinned ? latest.spec.reuses : undefined,
+    detected: fn.spec.source && releases.find(({ status }) => status.detected)?.status.detected,
     attempt,
     releases: endedSummaries(releases),
     conditions: toConditions(verdicts, fn.status.conditions, generation, now),

@@ -108,6 +108,6 @@ export function reusableRelease(
   );
 }
 
-export function artifactOf({ status: { artifact, image, commit, tree } }: Release): Partial<ReleaseStatus> {
-  return { artifact, image, commit, tree };
+export function artifactOf({ status: { artifact, image, commit, tree, detected } }: Release): Partial<ReleaseStatus> {
+  return { artifact, image, commit, tree, detected };
 }

@@ -4,7 +4,8 @@ import type { ReleaseStatus } from '../../crds/release.ts';
 import { lastWarning } from '../kube/logs.ts';
 import { isReady, lacksRoom } from '../kube/pods.ts';
 import type { ServingState, Workload } from '../serving/dependent.ts';
-import { healthOf, podsOf } from '../serving/health.ts';
+import { functionContainer, healthOf, podsOf } from '../serving/health.ts';
+import { awaitListeningProblem, type Starting } from '../serving/listening.ts';
 import { withPodLog } from '../serving/pod-log.ts';
 import { targetOf } from '../serving/target.ts';
 import { milliseconds } from '../support/duration.ts';
@@ -58,6 +59,34 @@ export function awaitReadyPods(
     if (!problem?.terminal && Date.now() < deadline) return undefined;
     throw await notReadyError(services, step, workload);
   });
+}
+
+/** Like `awaitReadyPods`, but gives up early on a server that listens where no request will reach it. */
+export async function awaitNewPods(services: ReleaseServices, step: Step): Promise<Workload> {
+  const over = new AbortController();
+  const watched = { ...step, signal: AbortSignal.any([step.signal, over.signal]) };
+  try {
+    return await Promise.race([awaitReadyPods(services, watched), rejectUnreachable(services, watched)]);
+  } finally {
+    over.abort();
+  }
+}
+
+async function rejectUnreachable(services: ReleaseServices, { fn, release, signal }: Step): Promise<never> {
+  const { cluster } = services;
+  const findStarting = (): Starting | undefined => {
+    const workload = workloadFor(servingStateOf(cluster, cluster.functions.get(fn.metadata) ?? fn), release);
+    const pods = workload ? podsOf(cluster, fn, workload) : [];
+    // One ready pod shows that the code listens where it should.
+    const pod = pods.some(isReady) ? undefined : pods.find((one) => functionContainer(one)?.state?.running);
+    return workload && pod && { pod, template: workload.template };
+  };
+  const { pod, problem } = await awaitListeningProblem(cluster.kube, findStarting, signal).catch((error: unknown) => {
+    // A timer wraps the reason, and Temporal knows a cancellation only by that.
+    signal.throwIfAborted();
+    throw error;
+  });
+  throw terminal(problem.reason, await withPodLog(services, fn, release, pod, problem.message));
 }
 
 /** Writes to the Release in mid-step, where other work depends on the change. A release that was stopped stays as it is. */

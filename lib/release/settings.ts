@@ -49,12 +49,12 @@ function computeKeys(settings: ReleaseSettings): SettingsKeys {
   const { source, image, build, deploy, invoke } = settings;
   const git = source?.git && { ...source.git, interval: undefined };
   const origin = hashOf([image, source?.inlineHash, git?.url, git?.revision, git?.path]);
-  const { runtime, repository, baseImage, env, signingSecretRef } = build;
+  const { runtime, version, command, dockerfile, repository, baseImage, env } = build;
   const contents = image
     ? [origin]
-    : [origin, runtime, repository, baseImage, env, deploy.nodeSelector, invoke?.format];
+    : [origin, runtime, version, command, dockerfile, repository, baseImage, env, deploy.nodeSelector, invoke?.format];
   const pod = [deploy.enabled, deploy.target, { ...ownPodSettings(deploy), imagePullSecrets: undefined }];
-  const imageKey = hashOf([contents, source && signingSecretRef]);
+  const imageKey = hashOf([contents, source && [build.signingSecretRef, build.packagesSecretRef]]);
   const pods = hashOf([pod, pullSecretsOf(settings), revisionScale(settings)]);
   const release = hashOf([imageKey, pods, invoke]);
   return {

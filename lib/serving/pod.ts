@@ -7,6 +7,7 @@ import type {
   V1Volume,
 } from '@kubernetes/client-node';
 import type { PodSettings } from '../../crds/deploy.ts';
+import type { EnvVar } from '../../crds/fields.ts';
 import type { Artifact, Release } from '../../crds/release.ts';
 import { labels, podSelector } from '../kube/names.ts';
 import { ARCHITECTURE, mergeEnv } from '../kube/placement.ts';
@@ -27,6 +28,14 @@ export function portOf({ spec }: V1PodTemplateSpec): number {
 function withPort(probe: Record<string, unknown> | undefined, port: number, timing: V1Probe): V1Probe | undefined {
   const [action] = ['httpGet', 'tcpSocket', 'grpc'].filter((name) => probe?.[name]);
   return probe && { ...timing, ...probe, ...(action && { [action]: { port, ...(probe[action] as object) } }) };
+}
+
+function identityVariables({ spec, status }: Release): EnvVar[] {
+  return [
+    { name: 'FUNCFLOW_FUNCTION', value: spec.function },
+    { name: 'FUNCFLOW_RELEASE', value: String(spec.number) },
+    ...(status.commit ? [{ name: 'FUNCFLOW_COMMIT', value: status.commit }] : []),
+  ];
 }
 
 /** A release's pod. Knative sets the port's variable, drains pods itself, and refuses the fields for both. */
@@ -56,9 +65,13 @@ export function podTemplate(
   const container: V1Container = {
     name: FUNCTION_CONTAINER,
     image: artifact.image,
-    command: settings.command,
+    command: settings.command && [...(artifact.launcher ?? []), ...settings.command],
     args: settings.args,
-    env: mergeEnv(knative ? [] : [{ name: 'PORT', value: String(port) }], settings.env) as V1EnvVar[],
+    env: mergeEnv(
+      identityVariables(release),
+      knative ? [] : [{ name: 'PORT', value: String(port) }],
+      settings.env,
+    ) as V1EnvVar[],
     envFrom: settings.envFrom,
     ports: [{ name: knative ? undefined : PORT_NAME, containerPort: port }],
     resources: settings.resources as V1ResourceRequirements,

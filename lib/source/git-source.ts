@@ -5,7 +5,8 @@ import { parseGitUrl, type Remote } from '../git/access.ts';
 import type { Git } from '../git/git.ts';
 import { terminal } from '../support/errors.ts';
 import { inMiB, limits } from '../support/limits.ts';
-import { isSafePath, type Source, type SourceFile, type Visitor } from './source.ts';
+import { joinPaths, missingFolder } from './snapshot.ts';
+import { isSafePath, sourceTooLarge, type Source, type SourceFile, type Visitor } from './source.ts';
 
 /** One repository's share of the source: the function's own folder, or a submodule below it. */
 interface Part {
@@ -19,19 +20,13 @@ function folderOf(path = ''): string {
   return posix.normalize(`/${path}/`).slice(1);
 }
 
-/** The hash of a folder at a commit, which is all that a build depends on in the repository. */
-export async function treeAt(git: Git, remote: Remote, commit: string, path: string | undefined): Promise<string> {
-  const repository = git.open(remote);
-  await repository.fetch(commit);
+export async function treeAt(git: Git, remote: Remote, commit: string, folder: string): Promise<string> {
   // The closing slash makes git accept a folder only.
-  const tree = await repository
-    .recall(['rev-parse', '--verify', '--quiet', `${commit}:${folderOf(path)}`])
+  const tree = await git
+    .open(remote)
+    .recall(commit, ['rev-parse', '--verify', '--quiet', `${commit}:${folder}`])
     .catch((error: { exitCode?: number }) => {
-      if (error.exitCode !== 1) throw error as Error;
-      throw terminal(
-        'PathNotFound',
-        `commit ${commit.slice(0, 7)} has no folder "${path}"; set source.git.path to the function's folder`,
-      );
+      throw error.exitCode === 1 ? missingFolder(joinPaths(folder), `commit ${commit.slice(0, 7)}`) : (error as Error);
     });
   return tree.toString().trim();
 }
@@ -71,11 +66,40 @@ async function submoduleUrl(git: Git, { remote, commit }: Part, path: string): P
   return url;
 }
 
-function tooLarge(limit: string): Error {
-  return terminal(
-    'SourceTooLarge',
-    `the source is over the limit of ${limit}; point source.git.path at a smaller folder`,
-  );
+export interface TreeEntry extends SourceFile {
+  type: string;
+  path: string;
+}
+
+/** Runs `git ls-tree`. With `-t`, a few trees that name each other a billion times fill the buffer and are refused. */
+export async function listTree(git: Git, remote: Remote, commit: string, args: string[]): Promise<TreeEntry[]> {
+  const listing = await git
+    .open(remote)
+    .recall(commit, ['ls-tree', '-l', '-z', ...args])
+    .catch((error: { isMaxBuffer?: boolean }) => {
+      throw error.isMaxBuffer ? sourceTooLarge(`${limits.sourceFiles} files`) : (error as Error);
+    });
+  const lines = listing.toString().matchAll(/(\d+) (\w+) (\w+) +(\S+)\t([^\0]+)\0/g);
+  return Array.from(lines, ([, mode, type = '', id = '', size, path = '']) => ({
+    type,
+    id,
+    path,
+    size: Number(size) || 0,
+    isLink: mode === '120000',
+    executable: mode === '100755',
+  }));
+}
+
+export async function readBlob(
+  git: Git,
+  remote: Remote,
+  commit: string,
+  name: string,
+  file: SourceFile,
+): Promise<Buffer> {
+  if (file.size > limits.lockFileSize)
+    throw terminal('SourceTooLarge', `${name} is over the limit of ${inMiB(limits.lockFileSize)}; shorten it`);
+  return git.open(remote).recall(commit, ['cat-file', 'blob', file.id], limits.lockFileSize);
 }
 
 export async function gitSource(git: Git, remote: Remote, commit: string, path: string | undefined): Promise<Source> {
@@ -90,54 +114,39 @@ export async function gitSource(git: Git, remote: Remote, commit: string, path: 
       prefix,
       tree: await treeAt(git, partRemote, partCommit, folder),
     };
-    if (parts.push(part) > limits.submodules + 1) throw tooLarge(`${limits.submodules} submodules`);
-    const listing = await git
-      .open(partRemote)
-      // With folders listed too, a few trees that name each other a billion times fill the buffer and are refused.
-      .read(['ls-tree', '-r', '-t', '-l', '-z', part.tree])
-      .catch((error: { isMaxBuffer?: boolean }) => {
-        throw error.isMaxBuffer ? tooLarge(`${limits.sourceFiles} files`) : (error as Error);
-      });
-    for (const [, mode, id = '', bytes, name = ''] of listing
-      .toString()
-      .matchAll(/(\d+) \w+ (\w+) +(\S+)\t([^\0]+)\0/g)) {
-      if (mode === '040000') continue;
+    if (parts.push(part) > limits.submodules + 1) throw sourceTooLarge(`${limits.submodules} submodules`);
+    for (const { type, path: name, ...file } of await listTree(git, partRemote, partCommit, ['-r', '-t', part.tree])) {
+      if (type === 'tree') continue;
       // Git streams the files that are left out below too, so they count.
-      if (mode !== '160000' && (size += Number(bytes)) > limits.sourceSize) throw tooLarge(inMiB(limits.sourceSize));
-      if (mode === '120000' && Number(bytes) > limits.linkTarget)
+      if ((size += file.size) > limits.sourceSize) throw sourceTooLarge(inMiB(limits.sourceSize));
+      if (file.isLink && file.size > limits.linkTarget)
         throw terminal('InvalidSource', `a link's target is over ${limits.linkTarget} bytes long; remove the link`);
       if (!isSafePath(name)) continue;
-      if (mode === '160000') {
+      if (type === 'commit') {
         const url = await submoduleUrl(git, part, folder + name);
-        await add(submoduleRemote(partRemote, url), id, '', `${prefix}${name}/`);
+        await add(submoduleRemote(partRemote, url), file.id, '', `${prefix}${name}/`);
         continue;
       }
-      files.set(prefix + name, { id, size: Number(bytes), isLink: mode === '120000', part });
-      if (files.size > limits.sourceFiles) throw tooLarge(`${limits.sourceFiles} files`);
+      files.set(prefix + name, { ...file, part });
+      if (files.size > limits.sourceFiles) throw sourceTooLarge(`${limits.sourceFiles} files`);
     }
     return part;
   }
 
   const { tree } = await add(remote, commit, folderOf(path), '');
-  const reopen = async (part: Part): Promise<ReturnType<Git['open']>> => {
-    const repository = git.open(part.remote);
-    await repository.fetch(part.commit);
-    return repository;
-  };
   return {
-    commit,
     tree,
     files,
     async read(name) {
       const file = files.get(name);
-      if (!file) return Buffer.alloc(0);
-      if (file.size > limits.lockFileSize)
-        throw terminal('SourceTooLarge', `${name} is over the limit of ${inMiB(limits.lockFileSize)}; shorten it`);
-      return (await reopen(file.part)).recall(['cat-file', 'blob', file.id], limits.lockFileSize);
+      return file ? readBlob(git, file.part.remote, file.part.commit, name, file) : Buffer.alloc(0);
     },
     async walk(visit) {
-      for (const part of parts)
-        await (await reopen(part)).archive(part.tree, (tar) => visitArchive(tar, part.prefix, visit));
+      for (const part of parts) {
+        const repository = git.open(part.remote);
+        await repository.fetch(part.commit);
+        await repository.archive(part.tree, (tar) => visitArchive(tar, part.prefix, visit));
+      }
     },
   };
 }

@@ -8,6 +8,7 @@ export interface SourceFile {
   id: string;
   size: number;
   isLink: boolean;
+  executable?: boolean;
 }
 
 export interface Entry {
@@ -22,7 +23,7 @@ export type Visitor = (entry: Entry) => Promise<void>;
 
 /** A function's files. Nothing is written to disk to read them, so no name or link can reach the operator's own. */
 export interface Source {
-  commit?: string;
+  /** Changes whenever any file does. */
   tree: string;
   files: Map<string, SourceFile>;
   read(path: string): Promise<Buffer>;
@@ -32,6 +33,19 @@ export interface Source {
 
 export function isSafePath(path: string): boolean {
   return path.split('/').every((part) => !['', '.', '..', '.git'].includes(part.toLowerCase()) && !part.includes('\0'));
+}
+
+export function sourceTooLarge(limit: string): Error {
+  return terminal(
+    'SourceTooLarge',
+    `the source is over the limit of ${limit}; point source.git.path at a smaller folder`,
+  );
+}
+
+export function checkSourceSize(files: Map<string, SourceFile>): void {
+  if (files.size > limits.sourceFiles) throw sourceTooLarge(`${limits.sourceFiles} files`);
+  if (files.values().reduce((total, { size }) => total + size, 0) > limits.sourceSize)
+    throw sourceTooLarge(inMiB(limits.sourceSize));
 }
 
 export function inlineSource(inline: Record<string, string>): Source {

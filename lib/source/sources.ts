@@ -2,8 +2,7 @@ import type { GitSource } from '../../crds/source.ts';
 import type { Remote } from '../git/access.ts';
 import type { Git } from '../git/git.ts';
 import type { Inputs } from '../kube/inputs.ts';
-import { gitSource, treeAt } from './git-source.ts';
-import type { Source } from './source.ts';
+import { gitSnapshot, type GitSnapshot } from './git-snapshot.ts';
 
 /** Finds a Function's source in git. */
 export class Sources {
@@ -22,13 +21,12 @@ export class Sources {
     };
   }
 
-  /** The commit that the revision names now, and the hash of the function's folder in it. */
-  async newest(remote: Remote, { revision, path }: GitSource): Promise<{ commit: string; tree: string }> {
-    const commit = await this.#git.open(remote).resolve(revision);
-    return { commit, tree: await treeAt(this.#git, remote, commit, path) };
+  /** The commit that the revision names now. */
+  newest(remote: Remote, { revision }: GitSource): Promise<string> {
+    return this.#git.open(remote).resolve(revision);
   }
 
-  at(remote: Remote, { path }: GitSource, commit: string): Promise<Source> {
-    return gitSource(this.#git, remote, commit, path);
+  at(remote: Remote, commit: string): GitSnapshot {
+    return gitSnapshot(this.#git, remote, commit);
   }
 }

@@ -7,11 +7,15 @@ export const limits = {
   sourceSize: 1024 * MiB,
   sourceFiles: 100_000,
   submodules: 50,
+  workspaceMembers: 2000,
   inlineSize: MiB / 2,
   /** A file that the operator itself parses, such as package.json. */
   manifestSize: MiB,
   /** A file that the operator passes on whole, such as a lock file. */
   lockFileSize: 64 * MiB,
+  /** What telling whom a workspace's lock file concerns may take. Past that, a change to it concerns every member. */
+  lockFileMemory: 256 * MiB,
+  lockFileMilliseconds: 30_000,
   linkTarget: 4096,
   /** How long one tenant's YAML, patterns or Secrets may hold the thread that all Functions share. */
   parseMilliseconds: 5000,

@@ -1,4 +1,4 @@
-export type BaseKind = 'node' | 'python' | 'go' | 'static' | 'buildah';
+import type { BaseImages } from './base-images.ts';
 
 /** The part of the operator's configuration that activities use. */
 export interface Settings {
@@ -14,7 +14,7 @@ export interface Settings {
   registry: string;
   registryAuthFile?: string;
   insecureRegistries: string[];
-  images: Record<BaseKind, string>;
+  images: BaseImages;
   proxy: { http?: string; https?: string; none?: string };
   caFile?: string;
   signingDir?: string;

@@ -17,6 +17,11 @@ const TARGETS = {
     output: 'dist/operator.js',
     build: () => bundle('operator', 'src/operator/main.ts'),
   },
+  locks: {
+    sources: ['lib'],
+    output: 'dist/lock-worker.js',
+    build: () => bundle('lock-worker', 'lib/build/locks/lock-worker.ts'),
+  },
   cli: { sources: PROGRAM_SOURCES, output: 'dist/cli.js', build: () => bundle('cli', 'src/cli/main.ts', true) },
   sandbox: {
     sources: ['src/sandbox', 'src/bootstrap', 'lib/support'],

@@ -2,8 +2,18 @@ import { Option, type Command } from 'commander';
 import { withExamples } from '../../lib/support/help.ts';
 import { collect, count, duration, outputOption } from './options.ts';
 
-/** The commands that turn files into manifests. They need no cluster. */
+/** The commands that work on files. They need no cluster. */
 export function addFileCommands(program: Command): void {
+  withExamples(program.command('plan [dir]'), 'plan', 'plan apps/orders --runtime-version 22 -o json')
+    .description('Print how the project in a folder would be built and started, and which files say so')
+    .option('--runtime <name>', 'as build.runtime')
+    .option('--runtime-version <version>', 'as build.version')
+    .option('--command <command>', 'as build.command')
+    .addOption(outputOption())
+    .action(async (dir: string | undefined, _, command: Command) => {
+      await (await import('./commands/plan.ts')).plan(dir ?? '.', command.optsWithGlobals());
+    });
+
   withExamples(
     program.command('import <file>'),
     'import func.yaml --git https://git.example.com/team/hello.git',

@@ -1,5 +1,6 @@
 import { tmpdir } from 'node:os';
 import { z } from 'zod';
+import { runtimeImages } from '../../lib/support/base-images.ts';
 
 const list = z
   .string()
@@ -32,11 +33,17 @@ const environment = z.object({
     .string()
     .regex(/^[\w.-]{1,63}$/, 'must be letters, digits, dots and dashes')
     .optional(),
-  FUNCFLOW_IMAGE_NODE: z.string(),
-  FUNCFLOW_IMAGE_PYTHON: z.string(),
-  FUNCFLOW_IMAGE_GO: z.string(),
-  FUNCFLOW_IMAGE_STATIC: z.string(),
-  FUNCFLOW_IMAGE_BUILDAH: z.string(),
+  FUNCFLOW_RUNTIMES: z
+    .string()
+    .default('{}')
+    .transform((text): unknown => JSON.parse(text))
+    .pipe(runtimeImages),
+  FUNCFLOW_IMAGE_NODE: optional,
+  FUNCFLOW_IMAGE_PYTHON: optional,
+  FUNCFLOW_IMAGE_GO: optional,
+  FUNCFLOW_IMAGE_STATIC: optional,
+  FUNCFLOW_IMAGE_WEB: optional,
+  FUNCFLOW_IMAGE_BUILDAH: optional,
   FUNCFLOW_HTTP_PROXY: proxyUrl,
   FUNCFLOW_HTTPS_PROXY: proxyUrl,
   FUNCFLOW_NO_PROXY: optional,

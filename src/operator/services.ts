@@ -20,6 +20,7 @@ import type { ReleaseServices } from '../../lib/release/services.ts';
 import { dependents } from '../../lib/serving/dependents/index.ts';
 import { Sources } from '../../lib/source/sources.ts';
 import { Backlog } from '../../lib/support/backlog.ts';
+import { baseImages } from '../../lib/support/base-images.ts';
 import { messageOf } from '../../lib/support/errors.ts';
 import { FairSlots } from '../../lib/support/fair-slots.ts';
 import { startGuard } from '../../lib/support/guard.ts';
@@ -61,13 +62,14 @@ export async function settingsFrom(config: Config, kube: Kube): Promise<Settings
     registry: config.FUNCFLOW_REGISTRY,
     registryAuthFile: config.FUNCFLOW_REGISTRY_AUTH_FILE,
     insecureRegistries: config.FUNCFLOW_INSECURE_REGISTRIES,
-    images: {
+    images: baseImages(config.FUNCFLOW_RUNTIMES, {
       node: config.FUNCFLOW_IMAGE_NODE,
       python: config.FUNCFLOW_IMAGE_PYTHON,
       go: config.FUNCFLOW_IMAGE_GO,
       static: config.FUNCFLOW_IMAGE_STATIC,
+      web: config.FUNCFLOW_IMAGE_WEB,
       buildah: config.FUNCFLOW_IMAGE_BUILDAH,
-    },
+    }),
     proxy: { http: config.FUNCFLOW_HTTP_PROXY, https: config.FUNCFLOW_HTTPS_PROXY, none: config.FUNCFLOW_NO_PROXY },
     caFile: config.FUNCFLOW_CA_FILE && (await trustBundle(config.FUNCFLOW_CA_FILE, workDir)),
     signingDir: config.FUNCFLOW_SIGNING_DIR,
@@ -100,7 +102,7 @@ export async function createServices(
     git,
     sources,
     workflows,
-    projects: new Projects(sources),
+    projects: new Projects(sources, settings.images),
     registry: new Registry(settings, guardUrl),
     buildSlots: new FairSlots(settings.buildConcurrency),
     records: new ReleaseRecords(base, metrics),

@@ -38,7 +38,7 @@ interface PollState {
   failures: number;
 }
 
-/** Follows branches, and tells the reconciler when a commit changes a function's own folder. */
+/** Follows branches, and tells the reconciler when a commit changes what a function is built from. */
 export class Poller {
   readonly #services: Services;
   readonly #tell: (ref: Ref, news: News) => void;
@@ -118,7 +118,7 @@ export class Poller {
         fn,
         state,
         basis: this.#basisOf(fn.metadata),
-        newest: () => remote.then((found) => sources.newest(found, git)),
+        newest: () => remote.then((found) => this.#newest(fn, found, git)),
       };
     });
     await Promise.allSettled(remotes.values());
@@ -132,6 +132,15 @@ export class Poller {
           .finally(() => state.polling--),
       ),
     );
+  }
+
+  async #newest(fn: FunctionResource, remote: Remote, git: GitSource): Promise<Omit<Head, 'basis'>> {
+    const { sources, projects, cluster } = this.#services;
+    const commit = await sources.newest(remote, git);
+    const { tree, folder } = await projects.identify(fn, remote, commit);
+    // A release of format 1 was built from its folder alone, and recorded git's hash of that.
+    const latest = latestRelease(releasesOf(cluster, fn));
+    return { commit, tree: latest && answeredTree(latest) === folder ? folder : tree };
   }
 
   #found(ref: Ref, state: PollState, found: Omit<Head, 'basis'>, basis: string | undefined): void {

@@ -28,6 +28,11 @@ program
   .description('build deploy/Dockerfile, and run the operator from it')
   .action(() => check('image', onSandbox));
 program
+  .command('projects')
+  .description('release projects of each language, manager and framework that are too slow for `npm test`')
+  .argument('[name]', 'one file in test/standalone/projects, such as java', '*')
+  .action((name: string) => check(`projects/${name}`, { ...onSandbox, maxWorkers: 1, maxConcurrency: 2 }));
+program
   .command('ocm')
   .description("carry Functions with OCM's work agent, and offer the add-on and the bundle to the real CRDs")
   .argument('<agent>', "OCM's `work` binary")

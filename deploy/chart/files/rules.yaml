@@ -37,6 +37,11 @@
   resources: [pods/exec]
   verbs: [get, create]
 
+# To see where a pod that is not ready listens: over exec, or over a forwarded port if its image has no `cat`.
+- apiGroups: ['']
+  resources: [pods/portforward]
+  verbs: [get, create]
+
 # What a Function owns.
 - apiGroups: [apps]
   resources: [controllerrevisions]

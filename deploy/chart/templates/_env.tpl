@@ -7,6 +7,7 @@
   "FUNCFLOW_INSECURE_REGISTRIES" (join "," $v.insecureRegistries)
   "FUNCFLOW_WATCH_NAMESPACES" (join "," $v.watchNamespaces)
   "FUNCFLOW_CLUSTER_NAME" ($v.clusterName | default (and (not $temporal.address) "local"))
+  "FUNCFLOW_RUNTIMES" (and $v.runtimes (toJson $v.runtimes))
   "FUNCFLOW_HTTP_PROXY" $v.proxy.httpProxy
   "FUNCFLOW_HTTPS_PROXY" $v.proxy.httpsProxy
   "FUNCFLOW_NO_PROXY" $v.proxy.noProxy

@@ -144,6 +144,13 @@ spec:
                 - get
                 - create
             - apiGroups:
+                - ""
+              resources:
+                - pods/portforward
+              verbs:
+                - get
+                - create
+            - apiGroups:
                 - apps
               resources:
                 - controllerrevisions
@@ -334,16 +341,6 @@ spec:
                         value: "4"
                       - name: FUNCFLOW_CLUSTER_NAME
                         value: local
-                      - name: FUNCFLOW_IMAGE_BUILDAH
-                        value: quay.io/buildah/stable
-                      - name: FUNCFLOW_IMAGE_GO
-                        value: golang:1.26
-                      - name: FUNCFLOW_IMAGE_NODE
-                        value: node:24-bookworm-slim
-                      - name: FUNCFLOW_IMAGE_PYTHON
-                        value: python:3.13-slim
-                      - name: FUNCFLOW_IMAGE_STATIC
-                        value: gcr.io/distroless/static-debian12:nonroot
                       - name: FUNCFLOW_LOG_LEVEL
                         value: info
                       - name: FUNCFLOW_REGISTRY

@@ -86,7 +86,7 @@ spec:
                           type: string
                           maxLength: 255
                         path:
-                          description: "The function's folder in the repository. Default: the root."
+                          description: "The function's folder in the repository. A workspace above it is found. Default: the root."
                           x-kubernetes-validations:
                             - rule: "!self.matches('(^|/)[.][.](/|$)|[[:cntrl:]]')"
                               message: must be a folder inside the repository, without ..
@@ -143,7 +143,40 @@ spec:
                         - typescript
                         - python
                         - go
+                        - java
+                        - rust
+                        - static
                         - dockerfile
+                    version:
+                      description: 'The version of the runtime, such as `"22"` or `"3.12.4"`. Default: what the project declares.'
+                      x-kubernetes-validations:
+                        - rule: self.matches('^[0-9]+([.][0-9]+){0,2}$')
+                          message: must be a version such as "22" or "3.12"
+                      type: string
+                      maxLength: 32
+                    command:
+                      description: A shell command that replaces the runtime's build step. It runs in the function's folder, after the install.
+                      type: string
+                      minLength: 1
+                      maxLength: 4096
+                    dockerfile:
+                      description: Builds with a Dockerfile that lies elsewhere, or has another context.
+                      type: object
+                      properties:
+                        path:
+                          description: "The file, from the repository's root. Default: `Dockerfile` in the function's folder."
+                          x-kubernetes-validations:
+                            - rule: "!self.matches('(^|/)[.][.](/|$)|[[:cntrl:]]')"
+                              message: must be a file inside the repository, without ..
+                          type: string
+                          maxLength: 1024
+                        context:
+                          description: "The build context, from the repository's root. Default: the function's folder."
+                          x-kubernetes-validations:
+                            - rule: "!self.matches('(^|/)[.][.](/|$)|[[:cntrl:]]')"
+                              message: must be a folder inside the repository, without ..
+                          type: string
+                          maxLength: 1024
                     repository:
                       description: "Where to push. Default: `REGISTRY/NAMESPACE/NAME` in the operator's registry."
                       type: string
@@ -1079,6 +1112,90 @@ spec:
                 image:
                   description: The image that is serving, or built when deploy is off.
                   type: string
+                detected:
+                  description: How the newest release that read the project builds and starts it.
+                  type: object
+                  properties:
+                    runtime:
+                      type: object
+                      properties:
+                        value:
+                          type: string
+                          description: What is used.
+                        from:
+                          type: string
+                          description: The file or field that says so.
+                      required:
+                        - value
+                        - from
+                      description: How it is built.
+                    version:
+                      description: The runtime's version.
+                      type: object
+                      properties:
+                        value:
+                          type: string
+                          description: What is used.
+                        from:
+                          type: string
+                          description: The file or field that says so.
+                      required:
+                        - value
+                        - from
+                    workspace:
+                      description: The folders of the repository that take part.
+                      type: object
+                      properties:
+                        value:
+                          type: string
+                          description: What is used.
+                        from:
+                          type: string
+                          description: The file or field that says so.
+                      required:
+                        - value
+                        - from
+                    manager:
+                      description: What installs the dependencies.
+                      type: object
+                      properties:
+                        value:
+                          type: string
+                          description: What is used.
+                        from:
+                          type: string
+                          description: The file or field that says so.
+                      required:
+                        - value
+                        - from
+                    build:
+                      description: The build command.
+                      type: object
+                      properties:
+                        value:
+                          type: string
+                          description: What is used.
+                        from:
+                          type: string
+                          description: The file or field that says so.
+                      required:
+                        - value
+                        - from
+                    start:
+                      description: The start command.
+                      type: object
+                      properties:
+                        value:
+                          type: string
+                          description: What is used.
+                        from:
+                          type: string
+                          description: The file or field that says so.
+                      required:
+                        - value
+                        - from
+                  required:
+                    - runtime
                 url:
                   description: The function's address in the cluster.
                   type: string

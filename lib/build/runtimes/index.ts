@@ -1,13 +1,102 @@
-import type { RuntimeName } from '../../../crds/source.ts';
+import { runtimeName, type Finding, type RuntimeName } from '../../../crds/source.ts';
+import { terminal } from '../../support/errors.ts';
+import { procfileCommand } from '../procfile.ts';
 import { dockerfile } from './dockerfile.ts';
-import { go } from './go.ts';
-import { node, typescript } from './node.ts';
-import { python } from './python.ts';
-import type { Files, Runtime } from './runtime.ts';
+import { go } from './go/index.ts';
+import { java } from './java/index.ts';
+import { node, typescript } from './node/index.ts';
+import { python } from './python/index.ts';
+import type { Context, Runtime } from './runtime.ts';
+import { rust } from './rust/index.ts';
+import { staticSite } from './static/index.ts';
 
-/** In the order of detection. A Dockerfile is the author's own word on how to build, so it comes first. */
-export const runtimes: Record<RuntimeName, Runtime> = { dockerfile, go, typescript, node, python };
+/** In the order of detection. A Dockerfile is the author's own word, and many projects keep a package.json for tools. */
+const runtimes: Record<RuntimeName, Runtime> = {
+  dockerfile,
+  go,
+  java,
+  rust,
+  python,
+  typescript,
+  node,
+  static: staticSite,
+};
 
-export function detectRuntime(files: Files): RuntimeName | undefined {
-  return (Object.keys(runtimes) as RuntimeName[]).find((name) => runtimes[name].detect(files));
+/** func.yaml names these by their framework. */
+const ALIASES: Record<string, RuntimeName> = { quarkus: 'java', springboot: 'java' };
+
+/** Languages that only a Dockerfile builds. Their projects often hold a package.json or an index.html too. */
+const FOREIGN =
+  /^(Gemfile|composer\.json|index\.php|mix\.exs|deno\.jsonc?|build\.sbt|project\.clj|Package\.swift|[^/]*\.(cs|fs)proj)$/;
+
+const NODE_PROGRAM = /^(\w+=\S* +)*(exec +)?(node|npm|npx|pnpm|yarn|bun)\b/;
+const NODE_MAIN_FILES = ['server.js', 'index.js', 'index.mjs', 'index.cjs', 'app.js'];
+
+/** Whether a package.json beside another language's files is the server, and not the front end's tools. */
+async function isNodeServer({ files }: Context, other: RuntimeName): Promise<boolean> {
+  const procfile = await procfileCommand(files);
+  if (procfile) return NODE_PROGRAM.test(procfile.value);
+  if (other !== 'python') return false;
+  const hasPythonServer = files.paths.some((path) =>
+    /^([^/]+\/){0,2}(main|app|server|manage|[aw]sgi|function\/__init__)\.py$/.test(path),
+  );
+  return !hasPythonServer && Boolean(files.first('package.json', ...NODE_MAIN_FILES));
+}
+
+async function detectRuntime(context: Context): Promise<Finding & { value: RuntimeName }> {
+  const { files } = context;
+  const found = Object.entries(runtimes).flatMap(([value, runtime]) => {
+    const from = runtime.detect(files);
+    return from ? [{ value: value as RuntimeName, from }] : [];
+  });
+  const [first] = found;
+  const asNode = found.find(({ value }) => value === 'typescript' || value === 'node');
+  if (first && first !== asNode && first.value !== 'static')
+    return asNode && first.value !== 'dockerfile' && (await isNodeServer(context, first.value)) ? asNode : first;
+
+  const foreign = files.paths.find((path) => FOREIGN.test(path));
+  const runsNode =
+    NODE_PROGRAM.test((await procfileCommand(files))?.value ?? '') || files.first(...NODE_MAIN_FILES) !== undefined;
+  if (first && (!foreign || runsNode)) {
+    // A page's own script is often called index.js or app.js.
+    const isPage = first.from !== 'server.js' && !files.has('package.json') && found.at(-1)?.from === 'index.html';
+    const code = isPage ? ((await files.text(first.from)) ?? '') : '';
+    return isPage && !/\b(listen|serve)\s*\(|\bexports\b/.test(code) ? (found.at(-1) ?? first) : first;
+  }
+  throw unknownRuntime(
+    foreign
+      ? `${foreign} belongs to a language that is not built in; add a Dockerfile, or set build.runtime`
+      : 'the folder has no package.json, index.js, pyproject.toml, requirements.txt, go.mod, pom.xml, build.gradle, Cargo.toml, index.html or Dockerfile; add one, or check source.git.path',
+  );
+}
+
+function unknownRuntime(cause: string): Error {
+  return terminal('UnknownRuntime', `${cause}. The runtimes are ${runtimeName.options.join(', ')}`);
+}
+
+async function findRuntime(
+  context: Context,
+  inFuncYaml: string | undefined,
+): Promise<Finding & { value: RuntimeName }> {
+  const { build, files } = context;
+  if (build.dockerfile && (build.runtime ?? 'dockerfile') !== 'dockerfile')
+    throw terminal('NotHonoured', `build.dockerfile is set, but build.runtime is ${build.runtime}; remove one`);
+  if (build.dockerfile) return { value: 'dockerfile', from: 'build.dockerfile' };
+  if (build.runtime) return { value: build.runtime, from: 'build.runtime' };
+  if (!inFuncYaml) return detectRuntime(context);
+  const named = runtimeName.safeParse(ALIASES[inFuncYaml] ?? inFuncYaml).data;
+  // A Java or Rust function that has a Dockerfile was given one to be built with it.
+  const prefersDockerfile = files.has('Dockerfile') && (!named || named === 'java' || named === 'rust');
+  if (prefersDockerfile) return { value: 'dockerfile', from: 'Dockerfile' };
+  if (named) return { value: named, from: 'func.yaml' };
+  throw unknownRuntime(`func.yaml names the runtime "${inFuncYaml}", which is not built in; add a Dockerfile`);
+}
+
+/** The spec decides, then func.yaml, then the files. */
+export async function chooseRuntime(
+  context: Context,
+  inFuncYaml: string | undefined,
+): Promise<{ runtime: Runtime; finding: Finding }> {
+  const finding = await findRuntime(context, inFuncYaml);
+  return { runtime: runtimes[finding.value], finding };
 }

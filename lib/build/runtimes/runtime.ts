@@ -1,83 +1,126 @@
 import { readFileSync } from 'node:fs';
 import type { PodSettings } from '../../../crds/deploy.ts';
+import type { FunctionSpec } from '../../../crds/function.ts';
 import type { Format } from '../../../crds/request.ts';
-import type { BaseKind } from '../../support/settings.ts';
+import type { Detected } from '../../../crds/source.ts';
+import type { BaseImages } from '../../support/base-images.ts';
+import type { Files, Folder } from '../files.ts';
+import type { LockUse } from '../locks/lock.ts';
+import type { Start } from '../start-script.ts';
+import type { VersionFinding } from '../versions.ts';
 
-/** A read-only view of a function's files. */
-export interface Files {
-  paths: string[];
-  has(path: string): boolean;
-  text(path: string): Promise<string | undefined>;
-  bytes(path: string): Promise<Buffer>;
+/** What a runtime decides from. */
+export interface Context {
+  files: Files;
+  /** The function's folder, from which the rest of the repository can be read. */
+  folder: Folder;
+  build: Partial<Pick<FunctionSpec['build'], 'runtime' | 'version' | 'command' | 'dockerfile' | 'baseImage'>>;
+  format?: Format;
+  images: BaseImages;
 }
 
-/** The files that decide a cached step: some of the source's, and some made from them. */
+/** The part of the repository that a function needs besides its own folder. Paths are relative to `root`. */
+export interface Workspace {
+  /** Becomes /app. */
+  root: Folder;
+  /** The file that declares it, from the repository's root. */
+  from: string;
+  /** Taken whole, with the function's own. A change to one makes a release. */
+  folders: string[];
+  /** Single files, of which the same is true. Those that do not exist are left out. */
+  files: string[];
+  /** Files that only the tools need, such as other members' manifests. They are not shipped, and make no release. */
+  toolFiles: string[];
+  /** Of this lock file, only what the function depends on makes a release. */
+  lock?: LockUse;
+  /** Whatever else in `toolFiles` matters to this function. A change to it makes a release. */
+  facts?: unknown;
+}
+
+/** The files that decide a cached step: some of the source's, and some made from them. Relative to /app. */
 export interface Manifests {
   paths: string[];
   generated: Record<string, string>;
 }
 
-/**
- * How to turn a source into an image. Scripts run in the build Job, and never hold text that a user wrote.
- * They hand over a layer with `pack NAME ROOT PATH...`.
- */
-export interface Recipe {
-  base: BaseKind;
-  /** Installs what the function needs at run time. It sees only the manifests, so its layer is cached by them. */
-  dependencies?: { manifests: Manifests; script: string };
-  /** Turns the whole source, in /app, into the layer `app`. Without it the source itself is that layer. */
-  compile?: {
-    builder?: BaseKind;
-    script: string;
-    /** Makes the layer `cache`, which later compiles start from. `before` and `after` run only when it is missing. */
-    cache?: {
-      manifests: Manifests;
-      before?: string;
-      after?: string;
-      /** It files everything by content and none of the project's code writes to it, so an outdated one still helps. */
-      outlivesManifests?: boolean;
-    };
+/** An install that sees only the manifests, so that they alone decide when it runs again. Its scripts start in /app. */
+export interface Install {
+  manifests: Manifests;
+  /** The folders that it fills, relative to /app. */
+  paths: string[];
+  /** Installs what the function needs at run time, which becomes a layer of its own. */
+  production?: string;
+  /** Then adds what only the build needs. */
+  development?: string;
+}
+
+export interface Build {
+  /** Starts in the function's folder below /app, with the source and the install in place. */
+  script: string;
+  /**
+   * What is shipped.
+   * - `app`: /app as the script leaves it.
+   * - `files`: only what it puts in OUTPUT, which becomes /app.
+   * - `files-and-libraries`: that, above a layer of what it puts in LIBRARIES, which becomes /app too.
+   * - `image`: a whole image, which it writes to IMAGE_ARCHIVE.
+   */
+  output: 'app' | 'files' | 'files-and-libraries' | 'image';
+  /** Folders below /app that it fills, such as a compiler's cache, and that later builds start with. */
+  cache?: {
+    manifests: Manifests;
+    paths: string[];
+    /** It files everything by content and none of the project's code writes to it, so an outdated one still helps. */
+    outlivesManifests?: boolean;
   };
-  /** The Job hands over a whole image in place of layers. */
-  dockerfile?: boolean;
-  /** Files added to the source. */
-  generated: Record<string, string>;
-  /** Source files that stay out of the image. */
-  omit?: RegExp;
-  entrypoint?: string;
+}
+
+export const OUTPUT = '/work/image/app';
+export const LIBRARIES = '/work/libraries/app';
+export const IMAGE_ARCHIVE = '/work/image.tar';
+/** Where `images.node` is copied to. */
+export const NODE_HOME = '/work/node';
+/** For package managers and their like, relative to /app. It is cached with an install, and never shipped. */
+export const TOOLS = '.funcflow/tools';
+
+/** How to turn a source into an image. Scripts run in the build Job under `sh -e`, and quote what a user wrote. */
+export interface Recipe {
+  detected: Pick<Detected, 'manager' | 'build' | 'start'> & { version?: VersionFinding };
+  images: {
+    build: string;
+    run: string;
+    /** Where Node comes from, for the front end of a project in another language. */
+    node?: string;
+  };
+  workspace?: Workspace;
+  /** Shell lines that come before each script. */
+  environment?: string;
+  install?: Install;
+  /** Without it, the source itself is shipped. */
+  build?: Build;
+  /** How the image starts: through a script, which needs a shell there, or as one program, whose arguments hold no comma or quote. */
+  start?: Start | { program: string; args?: string[] };
+  /** Files added to the source, relative to /app. */
+  generated?: Record<string, string>;
+  /** Files for the Job alone, relative to /work. */
+  jobFiles?: Record<string, string>;
+  /** Source files that take no part, such as committed packages that the install replaces. */
+  excluded?: RegExp;
+  /** Source files that the build reads and the image must not hold, such as those with credentials. */
+  unshipped?: RegExp;
   probes?: PodSettings['probes'];
   format?: Format;
 }
 
 export interface Runtime {
-  detect(files: Files): boolean;
-  recipe(files: Files, format: Format | undefined): Promise<Recipe>;
+  /** The file that marks a project as this runtime's. */
+  detect(files: Files): string | undefined;
+  recipe(context: Context): Promise<Recipe>;
 }
 
-export const START_SCRIPT = '.funcflow/start';
+export function buildsImage({ build }: Recipe): boolean {
+  return build?.output === 'image';
+}
 
 export function entrypointFile(name: string): string {
   return readFileSync(new URL(`./entrypoints/${name}`, import.meta.url), 'utf8');
-}
-
-export function shellQuote(text: string): string {
-  return `'${text.replaceAll("'", `'\\''`)}'`;
-}
-
-/** A start script for a project's own command. A plain command replaces the shell, so that signals reach it. */
-export function startScript(exports: string[], command: string): string {
-  const run = /[;&|\n(]/.test(command) ? command : `exec env ${command}`;
-  return [
-    '#!/bin/sh',
-    'cd /app',
-    'export PORT="${PORT:-8080}"',
-    ...exports.map((pair) => `export ${pair}`),
-    run,
-    '',
-  ].join('\n');
-}
-
-/** A Procfile's web command. */
-export async function procfileCommand(files: Files): Promise<string | undefined> {
-  return /^web:[ \t]*(\S.*?)\s*$/m.exec((await files.text('Procfile')) ?? '')?.[1];
 }

@@ -4,6 +4,7 @@ import { kinds } from '../../../lib/kube/kinds.ts';
 import { findCondition } from '../../../lib/kube/objects.ts';
 import { firstLine } from '../../../lib/support/text.ts';
 import { connect, getFunction, type Cluster } from '../cluster.ts';
+import { describeDetected } from '../detected.ts';
 import type { ClusterOptions, OutputOptions } from '../options.ts';
 import { age, asList, elapsed, paint, printData, table } from '../output.ts';
 
@@ -13,6 +14,7 @@ export async function status(name: string | undefined, options: ClusterOptions &
   const fn = await getFunction(cluster, name);
   if (options.output) return printData(fn, options.output);
   console.log(table(facts(fn)));
+  if (fn.status.detected) console.log(`\n${describeDetected(fn.status.detected)}`);
   if (fn.status.attempt) console.log(`\n${describeRelease(fn.status.attempt)}`);
 }
 

@@ -1,8 +1,8 @@
 import { globSync, readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { projectFiles, tarOf } from '../../../lib/build/archive.ts';
-import { inspect } from '../../../lib/build/project.ts';
 import { mockGit } from '../../support/mock-git.ts';
+import { inspectSource } from '../build/support.ts';
 
 const MB = 1_000_000;
 
@@ -24,10 +24,10 @@ test(
       ['file', blob(''), 'server.js'],
       ['file', await zeros(500 * MB), 'data.bin'],
     ]);
-    const project = await inspect({ build: {}, deploy: {} } as never, source);
+    const project = await inspectSource(source);
     const before = process.memoryUsage.rss();
     let [bytes, chunks, grown, git] = [0, 0, 0, 0];
-    for await (const chunk of tarOf([projectFiles('app/', project)], true)) {
+    for await (const chunk of tarOf([projectFiles('app/', project, 'ships')], true)) {
       bytes += chunk.length;
       if (chunks++ % 100 > 0) continue;
       grown = Math.max(grown, process.memoryUsage.rss() - before);

@@ -2,10 +2,10 @@ import { randomBytes } from 'node:crypto';
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { inspect } from '../../../lib/build/project.ts';
 import { inlineSource } from '../../../lib/source/source.ts';
 import { limits } from '../../../lib/support/limits.ts';
 import { mockGit, type TreeEntry } from '../../support/mock-git.ts';
+import { inspectSource } from '../build/support.ts';
 import { lowerLimit } from '../../support/mocks.ts';
 
 const MiB = 1024 * 1024;
@@ -77,7 +77,7 @@ describe('a source is refused for good past the limit on', { timeout: 120_000 },
       ['file', blob(''), 'server.js'],
       ['file', blob(Buffer.alloc(size + 1)), name],
     ]);
-    await expect(inspect(spec, source)).rejects.toMatchObject(refusal(message));
+    await expect(inspectSource(source)).rejects.toMatchObject(refusal(message));
   });
 
   test('inline files', () => {
@@ -92,7 +92,7 @@ describe('a source is refused for good past the limit on', { timeout: 120_000 },
   ])('the time to read %s, here lowered to 10 ms', async (name, content) => {
     lowerLimit('parseMilliseconds', 10);
     const files = Object.fromEntries(lines(20_000, (n) => `file-${n}`).map((path) => [path, '']));
-    const project = inspect(spec, inlineSource({ ...files, [name]: content.join('\n') }));
+    const project = inspectSource(inlineSource({ ...files, 'server.js': '', [name]: content.join('\n') }));
     await expect(project).rejects.toMatchObject(refusal(`${name} takes too long`));
   });
 });

@@ -4,9 +4,9 @@ import { buffer } from 'node:stream/consumers';
 import { describe, expect, test } from 'vitest';
 import { projectFiles, tarOf } from '../../../lib/build/archive.ts';
 import { gitSource } from '../../../lib/source/git-source.ts';
-import { inspect } from '../../../lib/build/project.ts';
 import { inlineSource } from '../../../lib/source/source.ts';
 import { mockGit } from '../../support/mock-git.ts';
+import { inspectSource } from '../build/support.ts';
 import { mockServer, tempFolder } from '../../support/mocks.ts';
 
 const spec: any = { build: {}, deploy: {} };
@@ -19,8 +19,8 @@ describe("a repository and the operator's files", () => {
     const links = ['func.yaml', 'package.json', '.funcignore', 'data'].map(
       (name) => ['link', blob(join(folder, 'private')), name] as ['link', string, string],
     );
-    const project = await inspect(spec, await sourceOf([['file', blob(''), 'server.js'], ...links]));
-    const layer = (await buffer(tarOf([projectFiles('app/', project)], true))).toString();
+    const project = await inspectSource(await sourceOf([['file', blob(''), 'server.js'], ...links]));
+    const layer = (await buffer(tarOf([projectFiles('app/', project, 'ships')], true))).toString();
     expect(project.funcYaml).toBeUndefined();
     expect(layer).toContain(join(folder, 'private'));
     expect(layer).not.toContain('private words');

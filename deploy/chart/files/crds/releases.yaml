@@ -252,11 +252,95 @@ spec:
                   description: The commit that it runs.
                   type: string
                 tree:
-                  description: The hash of the function's folder in that commit.
+                  description: A hash of all in that commit that the function is built from.
                   type: string
                 heldTree:
-                  description: For a rollback, the hash of the function's folder that is held back.
+                  description: For a rollback, that hash of the commit that is held back.
                   type: string
+                detected:
+                  description: How the project is built and started, and which files say so.
+                  type: object
+                  properties:
+                    runtime:
+                      type: object
+                      properties:
+                        value:
+                          type: string
+                          description: What is used.
+                        from:
+                          type: string
+                          description: The file or field that says so.
+                      required:
+                        - value
+                        - from
+                      description: How it is built.
+                    version:
+                      description: The runtime's version.
+                      type: object
+                      properties:
+                        value:
+                          type: string
+                          description: What is used.
+                        from:
+                          type: string
+                          description: The file or field that says so.
+                      required:
+                        - value
+                        - from
+                    workspace:
+                      description: The folders of the repository that take part.
+                      type: object
+                      properties:
+                        value:
+                          type: string
+                          description: What is used.
+                        from:
+                          type: string
+                          description: The file or field that says so.
+                      required:
+                        - value
+                        - from
+                    manager:
+                      description: What installs the dependencies.
+                      type: object
+                      properties:
+                        value:
+                          type: string
+                          description: What is used.
+                        from:
+                          type: string
+                          description: The file or field that says so.
+                      required:
+                        - value
+                        - from
+                    build:
+                      description: The build command.
+                      type: object
+                      properties:
+                        value:
+                          type: string
+                          description: What is used.
+                        from:
+                          type: string
+                          description: The file or field that says so.
+                      required:
+                        - value
+                        - from
+                    start:
+                      description: The start command.
+                      type: object
+                      properties:
+                        value:
+                          type: string
+                          description: What is used.
+                        from:
+                          type: string
+                          description: The file or field that says so.
+                      required:
+                        - value
+                        - from
+                  required:
+                    - runtime
                 built:
                   description: What the build step left for the push step.
                   type: string

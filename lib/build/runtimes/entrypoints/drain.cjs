@@ -7,16 +7,22 @@ const MAX_CONNECTION_AGE = 2000;
 const firstSeen = new WeakMap();
 let openRequests = 0;
 
+// As process 1, Node ignores SIGTERM unless something handles it. As any other, it would drop its open requests.
+let handlesSignal = false;
+function exitWhenDrained() {
+  if (handlesSignal) return;
+  handlesSignal = true;
+  process.prependListener('SIGTERM', () => {
+    if (process.listenerCount('SIGTERM') === 1) setInterval(() => openRequests === 0 && process.exit(), 50);
+  });
+}
+
 subscribe('http.server.request.start', ({ response, socket }) => {
+  exitWhenDrained();
   if (!firstSeen.has(socket)) firstSeen.set(socket, Date.now());
   if (Date.now() - firstSeen.get(socket) > MAX_CONNECTION_AGE) response.setHeader('Connection', 'close');
   openRequests++;
   response.once('close', () => openRequests--);
 });
 
-// As process 1, Node ignores SIGTERM unless something handles it.
-if (process.pid === 1) {
-  process.prependListener('SIGTERM', () => {
-    if (process.listenerCount('SIGTERM') === 1) setInterval(() => openRequests === 0 && process.exit(), 50);
-  });
-}
+if (process.pid === 1) exitWhenDrained();
