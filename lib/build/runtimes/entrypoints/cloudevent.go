@@ -8,7 +8,7 @@ import (
 	cloudevents "github.com/cloudevents/sdk-go/v2"
 )
 
-func adapt(handle any) http.Handler {
+func adapt(handle interface{}) http.Handler {
 	protocol, err := cloudevents.NewHTTP()
 	if err != nil {
 		log.Fatal(err)

@@ -6,7 +6,7 @@ import (
 	"net/http"
 )
 
-func adapt(handle any) http.Handler {
+func adapt(handle interface{}) http.Handler {
 	switch h := handle.(type) {
 	case func(http.ResponseWriter, *http.Request):
 		return http.HandlerFunc(h)

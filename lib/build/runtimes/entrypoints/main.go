@@ -1,4 +1,5 @@
 // Serves a Knative Go function. load.go names the function, and adapter.go fits its format to HTTP.
+// These files are compiled as part of the function's module, so they use nothing newer than Go 1.13.
 package main
 
 import (
@@ -45,14 +46,26 @@ func address() string {
 func environment() map[string]string {
 	variables := map[string]string{}
 	for _, pair := range os.Environ() {
-		name, value, _ := strings.Cut(pair, "=")
-		variables[name] = value
+		if parts := strings.SplitN(pair, "=", 2); len(parts) == 2 {
+			variables[parts[0]] = parts[1]
+		}
 	}
 	return variables
 }
 
+func untilSignal() context.Context {
+	running, stop := context.WithCancel(context.Background())
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, syscall.SIGTERM, syscall.SIGINT)
+	go func() {
+		<-signals
+		stop()
+	}()
+	return running
+}
+
 func main() {
-	running, _ := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT)
+	running := untilSignal()
 	instance, handle := load()
 	handler := adapt(handle)
 	var ready, alive check
