@@ -1,6 +1,6 @@
 import type { ReleaseStatus } from '../crds/release.ts';
 import { renderPods } from '../lib/release/render.ts';
-import { awaitReadyPods, saveProgress } from '../lib/release/rollout.ts';
+import { awaitNewPods, saveProgress } from '../lib/release/rollout.ts';
 import { healthOf } from '../lib/serving/health.ts';
 import { prebuiltArtifact } from '../lib/serving/prebuilt.ts';
 import type { Step } from '../lib/support/step.ts';
@@ -18,7 +18,7 @@ export async function deploy(services: Services, step: Step): Promise<void> {
     if (!release.spec.steps.includes('promote')) return deployWithoutPods(services, step, pods);
     await saveProgress(services, step, pods);
   }
-  result.crashes = healthOf(services.cluster, fn, await awaitReadyPods(services, step)).crashes;
+  result.crashes = healthOf(services.cluster, fn, await awaitNewPods(services, step)).crashes;
 }
 
 /** A first release at zero replicas has nothing to wait for and no traffic to move, so it gets its Service at once. */
