@@ -1,4 +1,5 @@
 import { posix } from 'node:path';
+import { notHonoured } from '../../manifest.ts';
 import { procfileCommand } from '../../procfile.ts';
 import { lines, shellWords, userCommand } from '../../shell.ts';
 import { entrypointFile, LIBRARIES, OUTPUT, type Context, type Recipe, type Runtime } from '../runtime.ts';
@@ -10,6 +11,7 @@ import { chooseJava } from './version.ts';
 
 const BUILD_FILES = ['pom.xml', ...GRADLE_BUILDS, ...GRADLE_SETTINGS];
 const HELPERS = ['Jar.java', 'Layers.java', 'Ship.java', 'Trust.java', 'funcflow.gradle'];
+const BUILD_TOOL = /^(sh |bash )?(\.\/)?(mvn|gradle)w?(\s|$)/;
 /** The build links this to the jar that it finds. */
 const RUN_JAR = 'java $JAVA_OPTS -jar /app/.funcflow/app.jar';
 
@@ -34,6 +36,10 @@ function toolOf(context: Context, procfile: string | undefined): Promise<Tool> {
 async function recipe(context: Context): Promise<Recipe> {
   const { files, folder, build } = context;
   const procfile = await procfileCommand(files);
+  if (procfile && BUILD_TOOL.test(procfile.value))
+    throw notHonoured(
+      'the Procfile runs Maven or Gradle, which are not in the image; have it run java -jar, or remove it so that the jar is found',
+    );
   const tool = await toolOf(context, procfile?.value);
   const { version, images } = await chooseJava(context, tool);
   const { manager, workspace, advice } = tool;

@@ -14,6 +14,7 @@ export interface Pom {
 }
 
 const POMS_READ = 1000;
+const CHARACTERS_READ = 16 * 2 ** 20;
 const parser = new XMLParser({ processEntities: false, parseTagValue: false, removeNSPrefix: true });
 const document = z.object({ project: z.union([z.record(z.string(), z.unknown()), z.literal('')], 'no <project>') });
 
@@ -59,15 +60,20 @@ export function interpolate(text: string, lineage: Pom[]): string {
 /** A repository's poms, each read once. */
 export class Poms {
   readonly #read = new Map<string, Pom | undefined>();
+  #characters = 0;
 
   /** `reference` names a pom or its folder, as `<module>` and `<relativePath>` do. */
   async at(from: Folder, reference: string): Promise<Pom | undefined> {
     const file = reference.endsWith('.xml') ? reference : posix.join(reference, 'pom.xml');
     const path = from.pathOf(file);
     if (this.#read.has(path)) return this.#read.get(path);
-    if (this.#read.size >= POMS_READ)
-      throw terminal('SourceTooLarge', `the Maven project has over ${POMS_READ} modules; build it with a Dockerfile`);
+    if (this.#read.size >= POMS_READ || this.#characters > CHARACTERS_READ)
+      throw terminal(
+        'SourceTooLarge',
+        `the Maven project has over ${POMS_READ} modules, or 16 MiB of poms; build it with a Dockerfile`,
+      );
     const text = await from.text(file);
+    this.#characters += text?.length ?? 0;
     const pom =
       text === undefined ? undefined : { path, folder: from.folder(posix.dirname(file)), project: parse(path, text) };
     this.#read.set(path, pom);

@@ -27,6 +27,7 @@ const SHARED = [
   ].map((name) => `.mvn/${name}`),
 ];
 const NAMED_FILES = 100;
+const NAMES_INTERPOLATED = 20;
 
 /** The artifacts that a pom builds with. Managed versions use none, but for an imported BOM. */
 export function artifactsOf({ project }: Pom): string[] {
@@ -76,8 +77,10 @@ export async function reactorOf(poms: Poms, own: Pom): Promise<Reactor> {
     const lineage = await poms.lineage(pom);
     for (const parent of lineage) needed.add(parent);
     for (const parent of inherited.has(pom) ? lineage : []) inherited.add(parent);
-    for (const name of new Set(artifactsOf(pom)))
-      for (const module of byName.get(interpolate(name, lineage)) ?? []) needed.add(module);
+    const names = [...new Set(artifactsOf(pom))];
+    const variable = names.filter((name) => name.includes('${')).slice(0, NAMES_INTERPOLATED);
+    for (const name of [...names, ...variable.map((one) => interpolate(one, lineage))])
+      for (const module of byName.get(name) ?? []) needed.add(module);
   }
   // Maven finds parents by their path, so only other modules call for the reactor. It then reads every module's pom.
   const top = needed.size > inherited.size ? above : undefined;

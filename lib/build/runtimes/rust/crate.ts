@@ -4,6 +4,7 @@ import type { Folder } from '../../files.ts';
 import { readToml } from '../../manifest.ts';
 
 const MANIFESTS_READ = 1000;
+const CHARACTERS_READ = 16 * 2 ** 20;
 
 const dependency = z.union([
   z.string().transform((version) => ({ version, path: undefined, workspace: undefined })),
@@ -12,7 +13,7 @@ const dependency = z.union([
 const dependencies = z.record(z.string(), dependency).default({});
 const tables = { dependencies, 'build-dependencies': dependencies, 'dev-dependencies': dependencies };
 const inheritable = z.union([z.string(), z.object({ workspace: z.boolean() })]).optional();
-const paths = z.array(z.string()).default([]);
+const paths = z.array(z.string()).max(MANIFESTS_READ).default([]);
 
 const manifest = z.looseObject({
   package: z
@@ -62,16 +63,18 @@ export function dependenciesOf(
 /** A repository's crates, each read once. */
 export class Crates {
   readonly #read = new Map<string, Crate | undefined>();
+  #characters = 0;
 
   async at(folder: Folder): Promise<Crate | undefined> {
     const path = folder.pathOf('Cargo.toml');
     if (this.#read.has(path)) return this.#read.get(path);
-    if (this.#read.size >= MANIFESTS_READ)
+    if (this.#read.size >= MANIFESTS_READ || this.#characters > CHARACTERS_READ)
       throw terminal(
         'SourceTooLarge',
-        `the Cargo project has over ${MANIFESTS_READ} crates; build it with a Dockerfile`,
+        `the Cargo project has over ${MANIFESTS_READ} crates, or 16 MiB of manifests; build it with a Dockerfile`,
       );
     const text = await folder.text('Cargo.toml');
+    this.#characters += text?.length ?? 0;
     const crate = text === undefined ? undefined : { folder, path, manifest: readToml(path, text, manifest) };
     this.#read.set(path, crate);
     return crate;
