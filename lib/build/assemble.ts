@@ -47,7 +47,11 @@ function topLayer(project: Project, hasOwnBase: boolean): Contents[] {
 
 function startFlags({ recipe: { start }, folder }: Project): string[] {
   if (!start) return [];
-  if ('program' in start) return [`--entrypoint=${[start.program, ...(start.args ?? [])].join()}`, `--workdir=/app/${folder}`.replace(/\/$/, '')];
+  if ('program' in start)
+    return [
+      `--entrypoint=${[start.program, ...(start.args ?? [])].join()}`,
+      `--workdir=/app/${folder}`.replace(/\/$/, ''),
+    ];
   return [`--entrypoint=/app/${START_SCRIPT}`, '--workdir=/app'];
 }
 

@@ -29,12 +29,17 @@ const LAUNCH = `launch() {
   exit
 }`;
 
-/** `deploy.args` go after the command. */
+/** `deploy.args` go after the last command, also where that ends a subshell. */
+function withArguments(script: string): string {
+  if (/([;&]|[;\s]\}|[;\s](done|fi|esac))$/.test(script)) return script;
+  const endsSubshell = script.endsWith(')') && script[script.lastIndexOf('(') - 1] !== '$';
+  return endsSubshell ? script.replace(/(?<!\))\)+$/, ' "$$@"$&') : `${script} "$@"`;
+}
+
 function launchLine(command: string): string {
   const plain = command.trim().replace(/^exec\s+/, '');
   if (/[;&|\n(<>`#]|^[\w.-]+=/.test(plain)) {
-    const script = /[;&)}]$/.test(plain) ? plain : `${plain} "$@"`;
-    return `launch "$(command -v bash || echo sh)" -c ${shellQuote(script)} sh "$@"`;
+    return `launch "$(command -v bash || echo sh)" -c ${shellQuote(withArguments(plain))} sh "$@"`;
   }
   return `launch ${plain} "$@"`;
 }

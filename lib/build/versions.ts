@@ -33,7 +33,8 @@ export function versionRange(text: string, from: string): Declaration {
 
 const miseVersion = z.union([
   z.string(),
-  z.number().transform(String),
+  // As a number, 3.10 could not be told from 3.1.
+  z.number().transform((number) => (Number.isInteger(number) ? String(number) : `${number} without quotes`)),
   z.object({ version: z.string() }).transform(({ version }) => version),
 ]);
 const mise = z.object({ tools: z.record(z.string(), z.unknown()).default({}) });

@@ -5,6 +5,7 @@ import { dockerfile } from './dockerfile.ts';
 import { go } from './go/index.ts';
 import { java } from './java/index.ts';
 import { node, typescript } from './node/index.ts';
+import { firstServer, MAIN_FILES } from './node/main-file.ts';
 import { python } from './python/index.ts';
 import type { Context, Runtime } from './runtime.ts';
 import { rust } from './rust/index.ts';
@@ -30,17 +31,22 @@ const FOREIGN =
   /^(Gemfile|composer\.json|index\.php|mix\.exs|deno\.jsonc?|build\.sbt|project\.clj|Package\.swift|[^/]*\.(cs|fs)proj)$/;
 
 const NODE_PROGRAM = /^(\w+=\S* +)*(exec +)?(node|npm|npx|pnpm|yarn|bun)\b/;
-const NODE_MAIN_FILES = ['server.js', 'index.js', 'index.mjs', 'index.cjs', 'app.js'];
+const PYTHON_SERVER = /^([^/]+\/){0,2}(main|app|server|manage|[aw]sgi|function\/__init__)\.py$/;
 
 /** Whether a package.json beside another language's files is the server, and not the front end's tools. */
 async function isNodeServer({ files }: Context, other: RuntimeName): Promise<boolean> {
   const procfile = await procfileCommand(files);
   if (procfile) return NODE_PROGRAM.test(procfile.value);
   if (other !== 'python') return false;
-  const hasPythonServer = files.paths.some((path) =>
-    /^([^/]+\/){0,2}(main|app|server|manage|[aw]sgi|function\/__init__)\.py$/.test(path),
-  );
-  return !hasPythonServer && Boolean(files.first('package.json', ...NODE_MAIN_FILES));
+  const inPython = files.paths.filter((path) => PYTHON_SERVER.test(path));
+  if (inPython.length === 0) return true;
+  return inPython.every((path) => path.includes('/')) && Boolean(await firstServer(files, MAIN_FILES));
+}
+
+/** A page's own script is often called index.js or app.js. */
+async function isPageScript({ files }: Context, file: string): Promise<boolean> {
+  if (file === 'server.js' || !MAIN_FILES.includes(file) || !files.has('index.html')) return false;
+  return !/\b(listen|serve)\s{0,8}\(|\bexports\b/.test((await files.text(file)) ?? '');
 }
 
 async function detectRuntime(context: Context): Promise<Finding & { value: RuntimeName }> {
@@ -55,14 +61,10 @@ async function detectRuntime(context: Context): Promise<Finding & { value: Runti
     return asNode && first.value !== 'dockerfile' && (await isNodeServer(context, first.value)) ? asNode : first;
 
   const foreign = files.paths.find((path) => FOREIGN.test(path));
+  const isPage = first && (await isPageScript(context, first.from));
   const runsNode =
-    NODE_PROGRAM.test((await procfileCommand(files))?.value ?? '') || files.first(...NODE_MAIN_FILES) !== undefined;
-  if (first && (!foreign || runsNode)) {
-    // A page's own script is often called index.js or app.js.
-    const isPage = first.from !== 'server.js' && !files.has('package.json') && found.at(-1)?.from === 'index.html';
-    const code = isPage ? ((await files.text(first.from)) ?? '') : '';
-    return isPage && !/\b(listen|serve)\s*\(|\bexports\b/.test(code) ? (found.at(-1) ?? first) : first;
-  }
+    NODE_PROGRAM.test((await procfileCommand(files))?.value ?? '') || (!isPage && files.first(...MAIN_FILES));
+  if (first && (!foreign || runsNode)) return isPage && !runsNode ? { value: 'static', from: 'index.html' } : first;
   throw unknownRuntime(
     foreign
       ? `${foreign} belongs to a language that is not built in; add a Dockerfile, or set build.runtime`

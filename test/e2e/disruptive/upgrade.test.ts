@@ -64,6 +64,14 @@ const LEFT_BY_FORMAT_1 = {
     await ns.signal('rolled', 'rollback');
     await ns.waitForPhase('rolled', 'RolledBack');
   },
+  async member() {
+    const workspace = await Repo.create({
+      'package.json': JSON.stringify({ workspaces: ['apps/*'] }),
+      'apps/member/package.json': JSON.stringify({ name: 'member', engines: { node: '22.x' } }),
+      'apps/member/server.js': server('member'),
+    });
+    await released('member', { source: { git: { url: workspace.url, path: 'apps/member', interval: '1s' } } });
+  },
   async cancelled() {
     await released('cancelled', inline('one'));
     await released('cancelled', { source: { inline: { 'server.js': 'setInterval(() => {}, 1000)' } } }, 'Deploying');
@@ -91,7 +99,7 @@ beforeAll(async () => {
   await installCommit(FORMAT_1);
   ns = await Namespace.create();
   await Promise.all(Object.values(LEFT_BY_FORMAT_1).map((leave) => leave()));
-  await eventually(async () => expect(await ns.list('Pod', SERVING)).toHaveLength(5));
+  await eventually(async () => expect(await ns.list('Pod', SERVING)).toHaveLength(6));
   expect((await ns.get('Function', 'serving')).status.attempt.keys).toBeDefined();
   [pods, before] = await Promise.all([podRuns(ns, SERVING), states()]);
 }, 400_000);
@@ -109,7 +117,7 @@ test('an upgrade from format 1 restarts no pod, makes no release, and keeps ever
   const names = async () => (await ns.list('Release')).map(({ metadata }) => metadata.name).join(' ');
   await consistently(async () => expect(await states()).toEqual(before), { timeout: 4000, interval: 500 });
   expect(await names()).toBe(
-    'building-1 cancelled-1 cancelled-2 reverted-1 reverted-2 reverted-3 rolled-1 rolled-2 rolled-3 scheduled-1 serving-1 serving-2',
+    'building-1 cancelled-1 cancelled-2 member-1 reverted-1 reverted-2 reverted-3 rolled-1 rolled-2 rolled-3 scheduled-1 serving-1 serving-2',
   );
   expect(await podRuns(ns, SERVING)).toEqual(pods);
   expect(await ns.list('ControllerRevision')).toEqual([]);
@@ -143,8 +151,8 @@ test('a version that renders pods differently, defaults a new field and cannot r
   await ns.applyFunction('building', { source: { inline: heldBuild('again') } });
   build = await runningBuild(ns, 'building');
   await eventually(async () => (await ns.list('Release')).filter(({ status }) => !status.finishedAt).length === 1);
-  const kept = `${SERVING},funcflow.dev/function in (serving, rolled, cancelled, scheduled)`;
-  await eventually(async () => expect(await podRuns(ns, kept)).toHaveLength(4), { timeout: 90_000 });
+  const kept = `${SERVING},funcflow.dev/function in (serving, rolled, member, cancelled, scheduled)`;
+  await eventually(async () => expect(await podRuns(ns, kept)).toHaveLength(5), { timeout: 90_000 });
   [pods, before] = await Promise.all([podRuns(ns, kept), states()]);
   const { workflowId } = (await ns.get('Function', 'rolled')).status;
   const runId = async () => (await untilWorkflowIs(workflowId, 'RUNNING')).workflowExecutionInfo.execution.runId;

@@ -4,7 +4,7 @@ import type { FunctionResource } from '../../../crds/function.ts';
 import { projectOf, type Texts } from './support.ts';
 
 const PACKAGE = { 'package.json': '{"scripts":{"start":"node x"}}' };
-const GO = { 'go.mod': 'module example.com/app', 'main.go': 'package main' };
+const GO = { 'go.mod': 'module example.com/app', 'main.go': 'package main\nfunc main() {}' };
 const PYTHON = { 'requirements.txt': '', 'app.py': '' };
 const POINTER = 'version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 9\n';
 
@@ -14,6 +14,7 @@ test.for<[Texts, string]>([
   [{ ...PYTHON, ...PACKAGE, 'tsconfig.json': '{}' }, 'python'],
   [{ ...PYTHON, ...PACKAGE, Procfile: 'web: npm start' }, 'node'],
   [{ 'requirements.txt': '', 'server.js': '' }, 'node'],
+  [{ 'requirements.txt': '', 'tools/main.py': '', 'server.js': 'app.listen(1)' }, 'node'],
   [{ ...PACKAGE, 'tsconfig.json': '{}', 'index.html': '' }, 'typescript'],
   [{ 'public/index.html': '' }, 'static'],
   [{ Dockerfile: '', 'server.js': '', 'func.yaml': 'runtime: node' }, 'node'],

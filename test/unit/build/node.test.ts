@@ -1,5 +1,7 @@
+import { execa } from 'execa';
 import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { startScript } from '../../../lib/build/start-script.ts';
 import { baseImages } from '../../../lib/support/base-images.ts';
 import { projectOf, type Texts } from './support.ts';
 
@@ -119,6 +121,22 @@ describe('starting', () => {
     [{ ...app('next', { start: 'next start' }), 'next.config.js': "output: 'export'" }, 'nginx, serving static files'],
     [{ ...app('vite', { start: 'vite preview' }), 'index.html': '' }, 'nginx, serving a single-page app'],
     [{ ...app('vite', { start: 'node server.js' }), 'index.html': '' }, 'node server.js'],
+    [{ ...app('vite'), 'index.html': '', 'index.js': 'app.listen(1)' }, 'node ./index.js'],
+    [
+      { ...pkg({ devDependencies: { vite: '7' } }), 'coverage/index.html': '', 'index.js': 'exports.handle = f' },
+      'faas-js-runtime ./index.js',
+    ],
+    [
+      { ...pkg({ main: 'index.js', scripts: { build: 'tailwindcss' } }), 'index.html': '' },
+      'nginx, serving static files',
+    ],
+    [{ Staticfile: 'root: site', 'site/index.html': '' }, 'nginx, serving static files'],
+    [{ 'index.js': "require('./lib/boot')" }, 'node ./index.js'],
+    [{ ...pkg({}), 'src/index.js': '', 'src/app.js': 'app.listen(1)' }, 'node ./src/app.js'],
+    [
+      { ...pkg({ devDependencies: { typescript: '5' } }), 'tsconfig.json': '{}', 'src/server.ts': 'serve()' },
+      'node ./src/server.js',
+    ],
     [{ 'index.html': '', 'app.js': 'document.title = 1' }, 'nginx, serving static files'],
   ])('%j starts with %s', async ([files, command]) => expect((await detected(files)).start?.value).toBe(command));
 
@@ -133,6 +151,33 @@ describe('starting', () => {
     await expect(projectOf(files)).rejects.toThrow(
       /adapter-vercel builds for another platform; use @sveltejs\/adapter-node/,
     );
+  });
+
+  test.for<[Texts, RegExp]>([
+    [{ 'index.js': 'module.exports = express()' }, /nothing to run.*listens on PORT/],
+    [{ ...app('vite'), 'index.html': '', 'server/index.ts': 'app.listen(1)' }, /both a site .vite. and a server/],
+    [{ ...app('astro'), 'astro.config.mjs': "import a from '@astrojs/netlify'" }, /use @astrojs\/node/],
+    [{ ...SERVER, 'mise.toml': '[tools]\nnode = 20.10' }, /without quotes/],
+  ])('%j would be Ready and wrong, and stalls', async ([files, message]) => {
+    await expect(projectOf(files)).rejects.toThrow(message);
+  });
+
+  test("what Next.js's configuration imports is there when it starts", async () => {
+    const files = pkg({ dependencies: { next: '15' }, devDependencies: { '@next/mdx': '15' } });
+    const installed = async (config: string) =>
+      (await projectOf({ ...files, 'next.config.js': config })).recipe.install?.production;
+    expect(await installed("require('@next/mdx')")).toContain('--include=dev');
+    expect(await installed('')).toContain('--omit=dev');
+  });
+
+  test.for([
+    ['A=1 echo ${A:-a}', 'a x y'],
+    ['true && echo $(echo a)', 'a x y'],
+    ['(cd / && (echo a))', 'a x y'],
+    ['for word in a; do echo $word; done', 'a'],
+  ])('"%s" takes the arguments that it can', async ([command, output]) => {
+    const script = startScript({ command, exports: [] }, '');
+    expect((await execa('sh', ['-c', script, 'start', 'x', 'y'])).stdout).toBe(output);
   });
 
   test.for([
@@ -154,11 +199,12 @@ test("a project's own install script runs with the build, and the install is sti
   expect(recipe.build?.script).toBe('(cd /app; npm run postinstall)');
 });
 
-test.for([{ dependencies: { lib: 'file:./lib' } }, { scripts: { preinstall: 'node login.js' } }])(
-  'an install that reads the source is not cached by its manifests: %j',
-  async (fields) => {
-    const { recipe } = await projectOf({ ...SERVER, ...pkg(fields) });
-    expect(recipe.install).toBeUndefined();
-    expect(recipe.build?.script).toContain('npm install');
-  },
-);
+test.for([
+  { dependencies: { lib: 'file:./lib' } },
+  { scripts: { preinstall: 'node login.js' } },
+  { dependencies: { '@prisma/client': '6' } },
+])('an install that reads the source is not cached by its manifests: %j', async (fields) => {
+  const { recipe } = await projectOf({ ...SERVER, ...pkg(fields) });
+  expect(recipe.install).toBeUndefined();
+  expect(recipe.build?.script).toContain('npm install');
+});

@@ -9,13 +9,6 @@ if [ -d /secrets/packages ]; then
   [ ! -e "$HOME/pip.conf" ] || export PIP_CONFIG_FILE="$HOME/pip.conf"
 fi
 
-# pip reports an index that answers 503 as one without the package, unless it is very verbose.
-python3() {
-  command python3 "$@" && return
-  [ "$2" != pip ] || command python3 "$@" --dry-run -vv 2>&1 | sed -n '/Could not fetch URL/{s/HTTPS*ConnectionPool.*Caused by//;p}'
-  return 1
-}
-
 # pack LAYER ROOT TAR-ARGUMENT...: hands a layer to the operator.
 pack() {
   layer=$1 root=$2

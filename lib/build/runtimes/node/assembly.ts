@@ -29,9 +29,16 @@ export function binFolders({ root }: Selection, { own, top }: Packages): string[
   return [...bins, `/app/${SHIPPED_TOOLS}/node_modules/.bin`];
 }
 
+/** Prisma's client is made from the project's schema as it is installed, unless a script of the build makes it. */
+function generatesOnInstall({ dependencies, scripts }: Package): boolean {
+  const inBuild = ['postinstall', 'prebuild', 'build'].some((name) => scripts[name]?.includes('prisma generate'));
+  return '@prisma/client' in dependencies && !inBuild;
+}
+
 async function installReadsSource({ packages, selection }: Needs): Promise<boolean> {
   for (const pkg of installedPackages(packages))
     if (hooksOf(pkg, HOOKS_BEFORE_INSTALL).length > 0 || (await pkg.folder.has('binding.gyp'))) return true;
+  if (installedPackages(packages).some(generatesOnInstall)) return true;
   const copiesMembers = /"inject(ed|WorkspacePackages)":"?true/.test(
     JSON.stringify([packages.pnpmSettings, packages.own.raw.dependenciesMeta]),
   );

@@ -35,7 +35,7 @@ export function buildCommand(
   if (command) return { value: command, from: 'build.command' };
   const name = buildScriptName(own);
   if (name) return { value: `${manager.name} run ${name}`, from: `the ${name} script in package.json` };
-  if (framework?.build) return { value: framework.build, from: `${framework.name} in package.json` };
+  if (framework?.build) return { value: framework.build, from: framework.from };
   const hasCompiler = [own, top].some((pkg) => 'typescript' in allDependencies(pkg));
   return compile && hasCompiler ? { value: 'tsc', from: 'tsconfig.json' } : undefined;
 }
@@ -64,6 +64,10 @@ export function buildSteps(
 ): string {
   return lines(
     ...librariesToBuild(packages).map((pkg) => runScript(root, manager, pkg, 'build')),
+    // Create React App, in a folder that the script builds, would take each warning for an error.
+    /\bcd |--(prefix|cwd)\b/.test(packages.own.scripts[buildScriptName(packages.own) ?? ''] ?? '') &&
+      manager.name !== 'pnpm' &&
+      'unset CI',
     command && lines(framework?.prepare, userCommand(command.value), framework?.tidy),
   );
 }

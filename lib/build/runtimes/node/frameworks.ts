@@ -1,12 +1,15 @@
 // How the usual frameworks are served in production, where a project's start script does not say.
 import type { Files } from '../../files.ts';
 import { notHonoured } from '../../manifest.ts';
+import { lines } from '../../shell.ts';
 import type { Site } from '../static/site.ts';
+import { MAIN_FILES } from './main-file.ts';
 import { allDependencies, type Package } from './package-json.ts';
 
 export interface Framework {
   /** The package that marks it. */
   name: string;
+  from: string;
   /** Either it makes files to serve, or this starts its server. */
   site?: Site;
   start?: string;
@@ -28,11 +31,21 @@ interface Clues {
   config: (stem: string) => Promise<string>;
 }
 
-type Rule = (clues: Clues) => Promise<Omit<Framework, 'name'>> | Omit<Framework, 'name'>;
+type Traits = Omit<Framework, 'name' | 'from'>;
+type Rule = (clues: Clues) => Promise<Traits> | Traits;
 
 /** A text that a configuration gives a key outright. One that it computes cannot be known here. */
 function setting(code: string, key: string): string | undefined {
   return new RegExp(`\\b${key}["']?\\s{0,8}:\\s{0,8}["'\`]([\\w./-]{1,200})["'\`]`).exec(code)?.[1];
+}
+
+function flag(script = '', name: string): string | undefined {
+  return new RegExp(` --${name}[ =]([\\w./-]{1,200})`).exec(script)?.[1];
+}
+
+function importsDevelopmentPackage(code: string, { devDependencies }: Package): boolean {
+  const imports = [...code.matchAll(/(?:from |import |(?:require|import)\()["']((?:@[\w.-]+\/)?[\w.-]+)/g)];
+  return imports.some(([, name = '']) => name in devDependencies);
 }
 
 function refuseAdapter(code: string, pattern: RegExp, replacement: string): void {
@@ -42,11 +55,16 @@ function refuseAdapter(code: string, pattern: RegExp, replacement: string): void
 
 const NITRO = { start: 'node .output/server/index.mjs', selfContained: true };
 const pages = (...folders: (string | undefined)[]): Site => ({ folders: folders.filter((one) => one !== undefined) });
-const singlePage = (...folders: (string | undefined)[]): Site => ({ ...pages(...folders), singlePage: true });
+const singlePage = (...folders: (string | undefined)[]): Site => ({ ...pages(...folders), fallback: 'index.html' });
+
+/** Next.js leaves these out of a standalone server, for a CDN to serve. */
+const ADD_STANDALONE_ASSETS = `for folder in public .next/static; do
+  [ ! -d $folder ] || [ ! -f .next/standalone/server.js ] || cp -RT $folder .next/standalone/$folder
+done`;
 
 /** The first that a project depends on counts, so those that are built on others come first. */
 const RULES: Record<string, Rule> = {
-  async next({ config, files }) {
+  async next({ config, files, pkg }) {
     const code = await config('next');
     if (setting(code, 'output') === 'export')
       return {
@@ -56,8 +74,8 @@ const RULES: Record<string, Rule> = {
     return {
       build: 'next build',
       start: 'next start',
-      tidy: 'rm -rf .next/cache',
-      needsDevelopment: files.has('next.config.ts'),
+      tidy: lines('rm -rf .next/cache', pkg.scripts.start?.includes('.next/standalone') && ADD_STANDALONE_ASSETS),
+      needsDevelopment: files.has('next.config.ts') || importsDevelopmentPackage(code, pkg),
     };
   },
   nuxt({ pkg }) {
@@ -72,19 +90,27 @@ const RULES: Record<string, Rule> = {
     refuseAdapter(code, /@sveltejs\/adapter-(vercel|netlify|cloudflare)/, '@sveltejs/adapter-node');
     if (code.includes('adapter-static'))
       return {
-        site: { ...pages(setting(code, 'pages'), 'build'), singlePage: setting(code, 'fallback') === 'index.html' },
+        site: {
+          ...pages(setting(code, 'pages'), 'build'),
+          fallback: setting(code, 'fallback'),
+          base: setting(code, 'base'),
+        },
       };
     const start = `${code.includes('adapter-bun') ? 'bun' : 'node'} ${setting(code, 'out') ?? 'build'}/index.js`;
     // This is how adapter-auto is told to make a Node server.
     return { start, prepare: code.includes('adapter-auto') ? 'export GCP_BUILDPACKS=true' : undefined };
   },
-  async astro({ config }) {
+  async astro({ config, pkg }) {
     const code = await config('astro');
     const folder = setting(code, 'outDir') ?? 'dist';
-    if (code.includes('@astrojs/node')) return { start: `node ${folder}/server/entry.mjs` };
-    if (setting(code, 'output') === 'server')
-      refuseAdapter(code, /@astrojs\/(vercel|netlify|cloudflare)/, '@astrojs/node');
-    return { site: { ...pages(folder), base: setting(code, 'base') } };
+    if (code.includes('@astrojs/node'))
+      return {
+        build: 'astro build',
+        start: `node ${folder}/server/entry.mjs`,
+        needsDevelopment: 'astro' in pkg.devDependencies,
+      };
+    refuseAdapter(code, /@astrojs\/(vercel|netlify|cloudflare)(?!\/static)/, '@astrojs/node');
+    return { build: 'astro build', site: { ...pages(folder), base: setting(code, 'base') } };
   },
   '@nestjs/core': ({ pkg }) => ({ start: pkg.scripts['start:prod'] ?? 'node dist/main' }),
   '@react-router/dev': async ({ config }) =>
@@ -114,22 +140,37 @@ const RULES: Record<string, Rule> = {
     site: { ...pages('build'), base: setting(await config('docusaurus'), 'baseUrl') },
   }),
   '@11ty/eleventy': () => ({ build: 'eleventy', site: pages('_site', 'dist', 'public') }),
-  vitepress: () => ({ site: pages('.vitepress/dist', '*/.vitepress/dist') }),
+  // Many servers use it for their manual.
+  vitepress: ({ pkg, files }) =>
+    files.first(pkg.main ?? '', ...MAIN_FILES)
+      ? {}
+      : { build: pkg.scripts['docs:build'], site: pages('.vitepress/dist', '*/.vitepress/dist') },
+  expo: ({ pkg }) =>
+    'react-native-web' in pkg.dependencies ? { build: 'expo export --platform web', site: singlePage('dist') } : {},
+  'ember-cli': () => ({ site: singlePage('dist') }),
+  '@rsbuild/core': () => ({ site: singlePage('dist') }),
   '@vue/cli-service': () => ({ site: singlePage('dist') }),
-  async vite({ config, files }) {
+  async vite({ config, files, pkg }) {
     const code = await config('vite');
-    const [root = '.', folder = 'dist'] = [setting(code, 'root'), setting(code, 'outDir')];
+    const option = (name: string): string | undefined => flag(pkg.scripts.build, name) ?? setting(code, name);
+    const folder = `${option('root') ?? '.'}/${option('outDir') ?? 'dist'}`;
+    const isUsed = code || /\bvite\b/.test(pkg.scripts.build ?? '') || files.has('index.html');
     // Without a page, it builds a library or a server.
-    if (!files.paths.some((path) => /^([^/]+\/)?index\.html$/.test(path))) return {};
-    return { site: { ...singlePage(`${root}/${folder}`, 'dist', 'build'), base: setting(code, 'base') } };
+    if (!isUsed || !files.paths.some((path) => /^([^/]+\/)?index\.html$/.test(path))) return {};
+    return { build: 'vite build', site: { ...singlePage(folder, 'dist', 'build'), base: option('base') } };
   },
   parcel: () => ({ site: singlePage('dist') }),
+  'html-webpack-plugin': () => ({ site: singlePage('dist', 'build') }),
   'webpack-dev-server': () => ({ site: singlePage('dist', 'build') }),
 };
 
-/** Start scripts that are for a developer's machine: they compile on the fly, and most listen on localhost only. */
-export const DEVELOPMENT_SERVER =
-  /(^|&& )(\w+=\S* |cross-env |npx |bunx )*(vite( (dev|serve|preview))?( -|$)|ng serve|(react-scripts|craco|react-app-rewired|docusaurus|nest) start|(next|nuxt|nuxi|astro|vitepress|vinxi) dev|astro preview|gatsby (develop|serve)|vue-cli-service serve|webpack(-dev-server| serve)|parcel (?!build)|parcel$|(@11ty\/)?eleventy --serve)/;
+/** A page at the top with nothing to run beside it, whose package.json is for a bundler or for tools. */
+async function plainSite({ main, scripts }: Package, files: Files): Promise<Framework | undefined> {
+  const runs = scripts.start ?? files.first('func.yaml', 'tsconfig.json', '_config.yml', main ?? '', ...MAIN_FILES);
+  const page = runs ? undefined : await files.text('index.html');
+  if (page === undefined || page.includes('node_modules/')) return undefined;
+  return { name: 'index.html', from: 'index.html', site: pages('dist', 'build', '.') };
+}
 
 export async function findFramework(pkg: Package, files: Files): Promise<Framework | undefined> {
   const dependencies = allDependencies(pkg);
@@ -142,5 +183,6 @@ export async function findFramework(pkg: Package, files: Files): Promise<Framewo
       .join('\n');
   }
   const name = Object.keys(RULES).find((one) => one in dependencies);
-  return name ? { name, ...(await RULES[name]?.({ pkg, files, config })) } : undefined;
+  if (!name) return plainSite(pkg, files);
+  return { name, from: `${name} in package.json`, ...(await RULES[name]?.({ pkg, files, config })) };
 }

@@ -1,18 +1,23 @@
+import type { Finding } from '../../../../crds/source.ts';
 import { KNATIVE_PROBES } from '../../../support/probes.ts';
 import { lines } from '../../shell.ts';
 import { chooseInterpreter, chooseToolchain } from '../../toolchain.ts';
 import { entrypointFile, type Context, type Recipe, type Runtime } from '../runtime.ts';
-import { BUILT_SITE, collectSite, siteServer } from '../static/site.ts';
+import { BUILT_SITE, collectSite, siteServer, type Site } from '../static/site.ts';
 import { assemble, binFolders } from './assembly.ts';
 import { buildCommand, buildSteps, installHooks, librariesToBuild } from './build-steps.ts';
-import { findFramework } from './frameworks.ts';
+import { findFramework, type Framework } from './frameworks.ts';
+import { YARN_SETTINGS } from './install-commands.ts';
+import { HANDLER_RUNTIME, MAIN_FILES } from './main-file.ts';
 import { chooseManager, managersIn, otherTool, type Manager } from './manager.ts';
 import { allDependencies, runTimeDependencies } from './package-json.ts';
 import { needsDevelopmentPackages } from './scripts.ts';
 import { selectFiles } from './selection.ts';
-import { HANDLER_RUNTIME, MAIN_FILES, startCommand, startExports } from './start.ts';
+import { startCommand, startExports } from './start.ts';
 import { declaredNodeVersions } from './version.ts';
 import { findPackages, installedPackages, type Packages } from './workspace.ts';
+
+type Kind = 'node' | 'typescript' | 'static';
 
 const HANDLER_RUNTIME_VERSION = '3.0.2';
 
@@ -27,10 +32,31 @@ function adviceFor({ own, top, members }: Packages): string {
   const apps = members.filter(({ scripts }) => scripts.start ?? scripts.dev).map(({ folder }) => folder.path);
   return top === own && apps.length > 0
     ? `this is the top of a workspace, so set source.git.path to one of ${apps.slice(0, 10).join(', ')}`
-    : 'add a start script to package.json, or an index.js';
+    : 'add a start script to package.json, or an index.js that listens on PORT, or set build.runtime to static for a site';
 }
 
-export async function nodeRecipe(context: Context, kind: 'node' | 'typescript' | 'static'): Promise<Recipe> {
+/** A project has a start command or a site, or else nothing to run. */
+async function chooseCommands(
+  { files, build: { command } }: Context,
+  kind: Kind,
+  packages: Packages,
+  manager: Manager,
+  framework: Framework | undefined,
+): Promise<{ build?: Finding; start?: Finding; site?: Site }> {
+  const { own } = packages;
+  const usesBun = manager.name === 'bun';
+  const runsTypeScript = (usesBun && !own.main?.endsWith('.js')) || /\.[cm]?tsx?\b/.test(own.scripts.start ?? '');
+  const wishes = { command, compile: kind === 'typescript' && !runsTypeScript };
+  const build = buildCommand(packages, manager, { ...wishes, framework });
+  if (kind === 'static') return { build, site: framework?.site ?? BUILT_SITE };
+
+  const start = await startCommand({ pkg: own, files, compiles: Boolean(build), usesBun }, framework);
+  if (!start) return { build, site: framework?.site };
+  // A server may have a site's tools for its tests or its manual, so only a script of its own builds with them.
+  return { start, build: framework?.site ? buildCommand(packages, manager, wishes) : build };
+}
+
+export async function nodeRecipe(context: Context, kind: Kind): Promise<Recipe> {
   const { files, folder } = context;
   const packages = await findPackages(folder);
   const { own } = packages;
@@ -40,18 +66,7 @@ export async function nodeRecipe(context: Context, kind: 'node' | 'typescript' |
   const interpreter = chooseInterpreter(context, 'node', declared);
   const manager = await chooseManager(packages, interpreter.version.value);
 
-  const usesBun = manager.name === 'bun';
-  const runsTypeScript = (usesBun && !own.main?.endsWith('.js')) || /\.[cm]?tsx?\b/.test(own.scripts.start ?? '');
-  const build = buildCommand(packages, manager, {
-    command: context.build.command,
-    framework,
-    compile: kind === 'typescript' && !runsTypeScript,
-  });
-  const start =
-    kind === 'static'
-      ? undefined
-      : await startCommand({ pkg: own, files, framework, compiles: Boolean(build), usesBun });
-  const site = kind === 'static' ? (framework?.site ?? BUILT_SITE) : start ? undefined : framework?.site;
+  const { build, start, site } = await chooseCommands(context, kind, packages, manager, framework);
 
   const command = start?.value ?? '';
   const isHandler = command.includes(HANDLER_RUNTIME);
@@ -85,7 +100,7 @@ export async function nodeRecipe(context: Context, kind: 'node' | 'typescript' |
 
   if (site) {
     const { version, images } = chooseToolchain(context, 'node', declared);
-    const server = siteServer(site, framework ? `${framework.name} in package.json` : 'build.runtime');
+    const server = siteServer(site, framework?.site ? framework.from : 'build.runtime');
     return {
       ...common,
       detected: { version, ...findings, start: server.finding },
@@ -102,7 +117,10 @@ export async function nodeRecipe(context: Context, kind: 'node' | 'typescript' |
     start: {
       command: start?.value,
       advice: adviceFor(packages),
-      exports: startExports(own, binFolders(selection, packages), framework),
+      exports: [
+        ...startExports(own, binFolders(selection, packages), framework),
+        ...(managersIn(command).includes('yarn') ? [YARN_SETTINGS] : []),
+      ],
     },
     generated: { '.funcflow/drain.cjs': entrypointFile('drain.cjs') },
     unshipped: /(^|\/)(\.npmrc|\.yarnrc(\.yml)?|\.yarn\/cache\/.*)$/,

@@ -14,9 +14,11 @@ export interface InstallCommands {
   prune?: string;
 }
 
+export const YARN_SETTINGS = 'SKIP_YARN_COREPACK_CHECK=1 YARN_NODE_LINKER=node-modules YARN_ENABLE_TELEMETRY=0';
+
 /** The managers' settings for a build. Newer Yarn reads only its own proxy variables. */
 export const MANAGER_ENVIRONMENT = `export DO_NOT_TRACK=1 NEXT_TELEMETRY_DISABLED=1 NUXT_TELEMETRY_DISABLED=1 ASTRO_TELEMETRY_DISABLED=1 NG_CLI_ANALYTICS=false
-export SKIP_YARN_COREPACK_CHECK=1 YARN_NODE_LINKER=node-modules YARN_ENABLE_TELEMETRY=0
+export ${YARN_SETTINGS}
 node_home=$(dirname "$(dirname "$(command -v node)")")
 [ ! -e "$node_home/include/node/node.h" ] || export npm_package_config_node_gyp_nodedir="$node_home" npm_config_nodedir="$node_home"`;
 
@@ -67,7 +69,9 @@ function pnpmCommands({ lockFile, major, isDeclared }: Manager, packages: Packag
   // These files record the time of the install, and nothing reads them at run time.
   const production = `${install} --prod\nrm -f node_modules/.modules.yaml node_modules/.pnpm-workspace-state*`;
   const all = `${install} --prod=false`;
-  return { all, production, addDevelopment: all, prune: `pnpm prune --prod --ignore-scripts` };
+  // Pruning does not know of workspaces.
+  const prune = packages.members.length > 0 ? undefined : 'pnpm prune --prod --ignore-scripts';
+  return { all, production, addDevelopment: all, prune };
 }
 
 function yarnCommands({ lockFile, major }: Manager, packages: Packages): InstallCommands {

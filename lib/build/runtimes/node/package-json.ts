@@ -45,7 +45,12 @@ export type Package = z.infer<typeof packageJson> & { folder: Folder; raw: Recor
 export async function readPackage(folder: Folder): Promise<Package> {
   const name = folder.pathOf('package.json');
   const content = (await folder.text('package.json')) ?? '{}';
-  const raw = readManifest(name, z.record(z.string(), z.unknown()), () => JSON.parse(content));
+  const raw = readManifest(name, z.record(z.string(), z.unknown()), () => {
+    const value: unknown = JSON.parse(content);
+    // Later steps write it out again, which fails for one that is nested too deeply.
+    JSON.stringify(value);
+    return value;
+  });
   return { ...packageJson.parse(raw), folder, raw };
 }
 

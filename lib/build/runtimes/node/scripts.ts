@@ -1,7 +1,7 @@
 // Reads the shell commands in a package's scripts.
 import { runTimeDependencies, type Package } from './package-json.ts';
 
-const MAX_DEPTH = 4;
+const MAX_CALLS = 20;
 const MAX_LENGTH = 16_384;
 const CALL = /^((?:\w+=\S* )*)(npm|pnpm|yarn|bun) (?:(run|run-script) )?(?:(?:-s|--silent) )?([\w:.-]+)(?: --)?( .*)?$/;
 
@@ -19,8 +19,8 @@ export function scriptBody({ scripts }: Package, name: string): string | undefin
  * Puts the scripts that a command calls in place of the calls. That spares a process between the server and its
  * signals, and the image a package manager.
  */
-export function inlineScripts(command: string, pkg: Package, depth = 0): string {
-  if (depth > MAX_DEPTH || command.length > MAX_LENGTH) return command;
+export function inlineScripts(command: string, pkg: Package, budget = { calls: MAX_CALLS }): string {
+  if (command.length > MAX_LENGTH) return command;
   const parts = /["'`(]/.test(command) ? [command] : command.split('&&', 20);
   if (parts.join('&&') !== command) return command;
   let movedAway = false;
@@ -31,8 +31,8 @@ export function inlineScripts(command: string, pkg: Package, depth = 0): string 
     const isScript = manager && Object.hasOwn(pkg.scripts, name) && (run ?? (manager !== 'npm' || name === 'start'));
     // A flag after the name may be the manager's own, such as --workspace.
     const hasOwnFlags = rest.startsWith(' -') && !part.includes(' -- ');
-    if (!isScript || movedAway || isList(rest) || hasOwnFlags) return part.trim();
-    const body = inlineScripts(scriptBody(pkg, name) ?? '', pkg, depth + 1) + rest;
+    if (!isScript || movedAway || isList(rest) || hasOwnFlags || budget.calls-- <= 0) return part.trim();
+    const body = inlineScripts(scriptBody(pkg, name) ?? '', pkg, budget) + rest;
     if (variables) return isList(body) ? `(export ${variables}; ${body})` : variables + body;
     return isList(body) && index < parts.length - 1 ? `(${body})` : body;
   });

@@ -1,6 +1,5 @@
 // The part of the repository that a Node function needs.
 import { posix } from 'node:path';
-import { parse } from 'jsonc-parser';
 import { isWithin, parentOf } from '../../../source/snapshot.ts';
 import { Folder } from '../../files.ts';
 import type { LockUse } from '../../locks/lock.ts';
@@ -16,6 +15,7 @@ import {
   runTimeDependencies,
   type Package,
 } from './package-json.ts';
+import { parseTsconfig } from './tsconfig.ts';
 import { installedPackages, type Packages } from './workspace.ts';
 
 /** What a package manager reads besides package.json and its lock file. */
@@ -59,9 +59,8 @@ async function extendedConfigs(repository: Folder, installed: Package[]): Promis
     for (const name of await folder.names()) if (/^tsconfig.*\.json$/.test(name)) found.add(folder.pathOf(name));
   const limit = found.size + MAX_FOLLOWED;
   for (const path of found) {
-    const config = parse((await repository.text(path)) ?? '{}') as { extends?: unknown } | undefined;
-    for (const base of [config?.extends].flat()) {
-      if (typeof base !== 'string' || !base.startsWith('.') || found.size >= limit) continue;
+    for (const base of parseTsconfig(path, await repository.text(path)).extends) {
+      if (!base.startsWith('.') || found.size >= limit) continue;
       const target = repository.folder(parentOf(path)).pathOf(base.endsWith('.json') ? base : `${base}.json`);
       if (await repository.has(target)) found.add(target);
     }
@@ -116,7 +115,7 @@ export async function selectFiles(packages: Packages, manager: Manager, developm
     [];
   const settings = [
     ...below.filter((path) => MANAGER_FILES.test(path)),
-    ...patches,
+    ...patches.slice(0, MAX_FOLLOWED),
     ...(manager.yarnPath ? [manager.yarnPath] : []),
   ].map(atTop);
   const shared = ['pnpm-workspace.yaml', ...below.filter((path) => path.startsWith('.yarn/cache/'))].map(atTop);

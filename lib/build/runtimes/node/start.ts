@@ -1,70 +1,53 @@
-import { posix } from 'node:path';
-import { parse } from 'jsonc-parser';
 import type { Finding } from '../../../../crds/source.ts';
-import type { Files } from '../../files.ts';
+import { notHonoured } from '../../manifest.ts';
 import { procfileCommand } from '../../procfile.ts';
 import { shellQuote } from '../../shell.ts';
-import { DEVELOPMENT_SERVER, type Framework } from './frameworks.ts';
+import type { Framework } from './frameworks.ts';
+import { firstServer, MAIN_FILES, mainFileCommand, type Clues } from './main-file.ts';
 import type { Package } from './package-json.ts';
 import { inlineScripts, scriptBody } from './scripts.ts';
 
-export const HANDLER_RUNTIME = 'faas-js-runtime';
-export const MAIN_FILES = ['server.js', 'index.js', 'index.mjs', 'index.cjs', 'app.js'];
-const SOURCE_FILES = ['src/index.ts', 'src/server.ts', 'src/main.ts', 'src/app.ts', 'index.ts', 'server.ts'];
+/** These compile on the fly, and most listen on localhost only. */
+const DEVELOPMENT_SERVERS = [
+  'vite( (dev|serve|preview))?( -|$)',
+  '(react-scripts|craco|react-app-rewired|docusaurus|nest|expo)( --\\S+)* start',
+  '(next|nuxt|nuxi|astro|vitepress|vinxi|rsbuild|react-router|remix vite:) ?dev',
+  '(ng|ember|vue-cli-service|webpack|gatsby) serve',
+  'astro preview|gatsby develop|webpack-dev-server|parcel (?!build)|parcel$|(@11ty/)?eleventy --serve',
+];
+const DEVELOPMENT_SERVER = new RegExp(`(^|&& )(\\w+=\\S* |cross-env |npx |bunx )*(${DEVELOPMENT_SERVERS.join('|')})`);
 
-export interface Clues {
-  pkg: Package;
-  files: Files;
-  framework?: Framework;
-  compiles: boolean;
-  usesBun: boolean;
-}
+const BACK_ENDS = /^((src\/)?(server|backend|api)\/(index|server|app|main)|(src\/)?server)\.[cm]?[jt]s$/;
 
-/** Where the compiler puts a source file. */
-async function compiledFile(files: Files, source = 'index.ts'): Promise<string> {
-  const config = parse((await files.text('tsconfig.json')) ?? '{}') as
-    { compilerOptions?: { outDir?: unknown } } | undefined;
-  const folder = config?.compilerOptions?.outDir;
-  return posix.join(typeof folder === 'string' ? folder : 'build', posix.basename(source, '.ts') + '.js');
-}
-
-/** The main file: as a server if it listens, and as a Knative handler if not. */
-async function mainFileCommand({ pkg, files, compiles, usesBun }: Clues): Promise<Finding | undefined> {
-  const declared = pkg.main && posix.normalize(pkg.main);
-  const source = files.first(...SOURCE_FILES);
-  const written = files.first(
-    declared ?? '',
-    ...MAIN_FILES,
-    ...(usesBun && !compiles ? [pkg.module ?? '', ...SOURCE_FILES] : []),
-  );
-  const main = compiles ? (declared ?? written ?? (await compiledFile(files, source))) : written;
-  if (!main) return undefined;
-  const code = (await files.text(main)) ?? (await files.text(source ?? '')) ?? '';
-  const isServer = main === 'server.js' || /\b(listen|serve)\s{0,8}\(/.test(code);
-  const needsBun = usesBun && (main.endsWith('.ts') || code.includes('Bun.'));
-  const program = needsBun ? 'bun' : isServer ? 'node' : HANDLER_RUNTIME;
-  return {
-    value: `${program} ${shellQuote(`./${main}`)}`,
-    from: main === declared ? 'main in package.json' : (written ?? source ?? 'tsconfig.json'),
-  };
+/** Serving the pages alone would look well, and leave the project's API out. */
+async function refuseBackEnd({ files }: Clues, { name }: Framework): Promise<void> {
+  const candidates = files.paths.filter((path) => BACK_ENDS.test(path));
+  const server = await firstServer(files, candidates);
+  if (server)
+    throw notHonoured(
+      `the project has both a site (${name}) and a server (${server}); add a Procfile that starts the server, or set build.runtime to static for the site alone`,
+    );
 }
 
 /** The command to start with, or `undefined` for a static site and for a project with nothing to run. */
-export async function startCommand(clues: Clues): Promise<Finding | undefined> {
-  const { pkg, files, framework } = clues;
+export async function startCommand(clues: Clues, framework?: Framework): Promise<Finding | undefined> {
+  const { pkg, files } = clues;
   const procfile = await procfileCommand(files);
   if (procfile) return { ...procfile, value: inlineScripts(procfile.value, pkg) };
 
   const script = inlineScripts(scriptBody(pkg, 'start') ?? '', pkg);
   const hasProductionForm = Boolean(framework?.site ?? framework?.start);
   // Next.js refuses to start a site that it has exported.
-  const isExported = framework?.site && /^next start/.test(script);
+  const isExported = framework?.site && script.startsWith('next start');
   const isReplaced = hasProductionForm && (DEVELOPMENT_SERVER.test(script.slice(0, 1000)) || isExported);
   if (script && !isReplaced) return { value: script, from: 'the start script in package.json' };
-  if (framework?.start)
-    return { value: inlineScripts(framework.start, pkg), from: `${framework.name} in package.json` };
-  if (framework?.site && (isReplaced || !files.has('server.js'))) return undefined;
-  return mainFileCommand(clues);
+  if (framework?.start) return { value: inlineScripts(framework.start, pkg), from: framework.from };
+  if (!framework?.site) return mainFileCommand(clues);
+
+  const server = script ? undefined : (files.first('server.js') ?? (await firstServer(files, MAIN_FILES)));
+  if (server) return { value: `node ./${server}`, from: server };
+  await refuseBackEnd(clues, framework);
+  return undefined;
 }
 
 /** What `npm start` would set, and what servers need to listen where the Service sends requests. */
@@ -77,7 +60,7 @@ export function startExports({ name, version, config }: Package, bins: string[],
   return [
     'NODE_ENV="${NODE_ENV:-production}"',
     'FUNC_PORT="${FUNC_PORT:-$PORT}"',
-    ...(framework ? ['HOST="${HOST:-0.0.0.0}"', 'NEXT_TELEMETRY_DISABLED=1'] : []),
+    ...(framework?.start ? ['HOST="${HOST:-0.0.0.0}"', 'NEXT_TELEMETRY_DISABLED=1'] : []),
     `PATH=${shellQuote(bins.join(':'))}:"$PATH"`,
     'NODE_OPTIONS="--require /app/.funcflow/drain.cjs ${NODE_OPTIONS:-}"',
     'npm_lifecycle_event=start npm_package_json="$PWD/package.json"',

@@ -11,6 +11,9 @@ const LTS_NAMES: Record<string, string> = {
   krypton: '24',
 };
 
+/** These stand for whatever is current, as the default is. */
+const CURRENT = /^(node|latest|current|lts([/-]\*)?)$/i;
+
 function declaredIn({ folder, volta, engines, devEngines }: Package): Declaration[] {
   const fields = {
     volta: volta.node,
@@ -18,18 +21,14 @@ function declaredIn({ folder, volta, engines, devEngines }: Package): Declaratio
     devEngines: devEngines?.runtime.find(({ name }) => name === 'node')?.version,
   };
   return Object.entries(fields).flatMap(([field, text]) =>
-    text && text !== 'latest' ? versionRange(text, `${field} in ${folder.pathOf('package.json')}`) : [],
+    text && !CURRENT.test(text) ? versionRange(text, `${field} in ${folder.pathOf('package.json')}`) : [],
   );
 }
 
 export async function declaredNodeVersions({ own, top }: Packages): Promise<Declaration[]> {
   const pinned = await pinnedVersion(own.folder, ['.nvmrc', '.node-version'], ['nodejs', 'node']);
   const text = pinned?.text.replace(/^lts[/-]([a-z]+)$/i, (all, name: string) => LTS_NAMES[name.toLowerCase()] ?? all);
-  // These stand for whatever is current, as the default is.
-  const pin =
-    pinned && text && !/^(node|current|lts([/-]\*)?)$/.test(text)
-      ? [{ ...pinned, ...versionRange(text, pinned.from) }]
-      : [];
+  const pin = pinned && text && !CURRENT.test(text) ? [{ ...pinned, ...versionRange(text, pinned.from) }] : [];
   const above = top === own ? [] : declaredIn(top).map((one) => ({ ...one, inherited: true }));
   return [...pin, ...declaredIn(own), ...above];
 }

@@ -1,13 +1,11 @@
 // Finds the workspace that a package belongs to, and the packages that it needs.
-import { matchesGlob } from 'node:path';
 import { z } from 'zod';
-import { joinPaths, parentOf } from '../../../source/snapshot.ts';
+import { parentOf } from '../../../source/snapshot.ts';
 import { readYamlDocuments } from '../../../source/yaml-documents.ts';
 import { withinDeadline } from '../../../support/deadline.ts';
-import { terminal } from '../../../support/errors.ts';
-import { limits } from '../../../support/limits.ts';
 import type { Folder } from '../../files.ts';
 import { readManifest } from '../../manifest.ts';
+import { selectMembers } from '../../members.ts';
 import { LOCK_FILES } from './lock-files.ts';
 import { allDependencies, readPackage, type Package } from './package-json.ts';
 
@@ -32,24 +30,6 @@ async function readPnpmSettings(folder: Folder): Promise<z.infer<typeof pnpmWork
   return readManifest(name, pnpmWorkspace, () => withinDeadline(() => readYamlDocuments(name, bytes)[0] ?? {}));
 }
 
-function selected(file: string, patterns: string[], folders: string[]): string[] {
-  const matches = (folder: string, pattern: string): boolean => matchesGlob(folder, joinPaths(pattern));
-  const [wanted, unwanted] = [
-    patterns.filter((one) => !one.startsWith('!')),
-    patterns.filter((one) => one.startsWith('!')),
-  ];
-  const found = withinDeadline(() =>
-    folders.filter(
-      (folder) => wanted.some((one) => matches(folder, one)) && !unwanted.some((one) => matches(folder, one.slice(1))),
-    ),
-  );
-  if (found && found.length <= limits.workspaceMembers) return found;
-  throw terminal(
-    'SourceTooLarge',
-    `${file} has over ${limits.workspaceMembers} members, or too many patterns; list fewer`,
-  );
-}
-
 function neededBy(own: Package, top: Package, members: Package[]): Package[] {
   const byName = new Map(members.map((member) => [member.name, member]));
   const [seen, ordered] = [new Set([own.folder.path]), [] as Package[]];
@@ -72,7 +52,8 @@ export async function findPackages(folder: Folder): Promise<Packages> {
   const own = await readPackage(folder);
   const names = await folder.names();
   const usesMembers = Object.values(allDependencies(own)).some((range) => /^(workspace|catalog):/.test(range));
-  const standsAlone = !names.includes('package.json') || (names.some((name) => name in LOCK_FILES) && !usesMembers);
+  const standsAlone =
+    !names.includes('package.json') || (names.some((name) => Object.hasOwn(LOCK_FILES, name)) && !usesMembers);
 
   for (const place of standsAlone ? [folder] : folder.upwards()) {
     const pnpmSettings = await readPnpmSettings(place);
@@ -80,13 +61,13 @@ export async function findPackages(folder: Folder): Promise<Packages> {
     const top = place === folder ? own : await readPackage(place);
     const declaredIn = place.pathOf(pnpmSettings.packages ? 'pnpm-workspace.yaml' : 'package.json');
     const patterns = pnpmSettings.packages ?? top.workspaces ?? [];
-    if (place !== folder && selected(declaredIn, patterns, [place.relative(folder)]).length === 0) continue;
+    if (place !== folder && selectMembers(declaredIn, patterns, [place.relative(folder)]).length === 0) continue;
 
     const manifests = (await place.paths()).filter(
       (path) => path.endsWith('/package.json') && !path.includes('node_modules/'),
     );
     const members: Package[] = [];
-    for (const path of selected(declaredIn, patterns, manifests.map(parentOf)))
+    for (const path of selectMembers(declaredIn, patterns, manifests.map(parentOf)))
       members.push(place.pathOf(path) === folder.path ? own : await readPackage(place.folder(path)));
     return { own, top, declaredIn, pnpmSettings, members, needed: top === own ? members : neededBy(own, top, members) };
   }

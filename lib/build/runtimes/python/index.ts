@@ -1,109 +1,141 @@
-import { parse } from 'smol-toml';
-import { z } from 'zod';
-import type { Format } from '../../../crds/request.ts';
-import { messageOf, terminal } from '../../support/errors.ts';
-import { KNATIVE_PROBES } from '../../support/probes.ts';
-import {
-  entrypointFile,
-  procfileCommand,
-  START_SCRIPT,
-  startScript,
-  type Files,
-  type Recipe,
-  type Runtime,
-} from './runtime.ts';
+import type { Finding } from '../../../../crds/source.ts';
+import { isWithin } from '../../../source/snapshot.ts';
+import { KNATIVE_PROBES } from '../../../support/probes.ts';
+import { Folder } from '../../files.ts';
+import { procfileCommand } from '../../procfile.ts';
+import { lines, shellQuote, userCommand } from '../../shell.ts';
+import { chooseInterpreter } from '../../toolchain.ts';
+import { frontEndOf } from '../node/front-end.ts';
+import { entrypointFile, type Context, type Recipe, type Runtime, type Workspace } from '../runtime.ts';
+import { findDjango, type Django } from './django.ts';
+import { MAIN_FILES } from './main-file.ts';
+import { chooseManager, MANIFESTS, type Manager } from './manager.ts';
+import { packageName } from './pyproject.ts';
+import { functionPackage, startApp, startFunction, withoutManager } from './start.ts';
+import { declaredPythonVersions } from './version.ts';
+import { findWorkspace, type UvWorkspace } from './workspace.ts';
 
-const pyproject = z.object({
-  project: z
-    .object({ dependencies: z.array(z.string()).default([]), dynamic: z.array(z.string()).default([]) })
-    .optional(),
-  tool: z.object({ poetry: z.object({ dependencies: z.unknown().optional() }).optional() }).optional(),
-});
+/** The virtual environment, and a folder for the servers that the project does not depend on itself. */
+const [PACKAGES, PROGRAMS] = ['.funcflow/python', '.funcflow/programs'];
 
-const MAIN_FILES = ['main.py', 'app.py', 'server.py'];
-const FUNCTION_PACKAGE = /^(src\/)?function\/.*\.py$/;
-const REQUIREMENTS = '.funcflow/requirements.txt';
-const PIP =
-  'PYTHONUSERBASE="$PWD/.funcflow/python" python3 -m pip install --user --no-warn-script-location --no-cache-dir';
+/** What a start command needs, as a module and the requirement that brings it. */
+const SERVERS: [RegExp, string][] = [
+  [/\bgunicorn\b/, "gunicorn 'gunicorn>=23,<24'"],
+  [/\buvicorn\b/, "uvicorn 'uvicorn>=0.30,<1'"],
+  [/funcflow_django/, "whitenoise 'whitenoise>=6,<7'"],
+  [/\.funcflow\/serve\.py/, "func_python 'func-python>=0.8,<0.9'"],
+];
 
-/** What pyproject.toml requires, or `undefined` when only its build backend can tell. */
-async function declaredRequirements(files: Files): Promise<string[] | undefined> {
-  const text = (await files.text('pyproject.toml')) ?? '';
-  try {
-    const { project, tool } = pyproject.parse(parse(text));
-    const opaque = project ? project.dynamic.includes('dependencies') : tool?.poetry?.dependencies;
-    return opaque ? undefined : (project?.dependencies ?? []);
-  } catch (error) {
-    throw terminal(
-      'InvalidSource',
-      `pyproject.toml is not valid (${messageOf(error).split('\n')[0]}); mend it and commit`,
-    );
-  }
-}
-
-async function usesCloudEvents(files: Files): Promise<boolean> {
-  const modules = files.paths.filter((path) => FUNCTION_PACKAGE.test(path)).slice(0, 20);
-  const code = await Promise.all(modules.map((path) => files.text(path)));
-  return code.some((text) => /scope(\[|\.get\()["']event["']/.test(text ?? ''));
-}
-
-async function recipe(files: Files, declaredFormat: Format | undefined): Promise<Recipe> {
-  const own = await procfileCommand(files);
-  const isFunction = !own && (files.has('function/__init__.py') || files.has('src/function/__init__.py'));
-  const format = isFunction ? (declaredFormat ?? ((await usesCloudEvents(files)) ? 'cloudevent' : 'http')) : undefined;
-  const main = MAIN_FILES.find((path) => files.has(path));
-  const command = isFunction ? `python3 .funcflow/serve.py ${format}` : (own ?? (main && `python3 ${main}`));
-  if (!command) {
-    throw terminal(
-      'NoEntryPoint',
-      'there is nothing to run; add a package "function" with new() or handle(), a main.py, or a Procfile',
-    );
-  }
-  const exports = [
-    'HOME=/tmp',
-    'PYTHONUNBUFFERED=1',
-    'PYTHONUSERBASE=/app/.funcflow/python',
-    'PYTHONPATH="/app:/app/src${PYTHONPATH:+:$PYTHONPATH}"',
-    'PATH="/app/.funcflow/python/bin:$PATH"',
-    'LISTEN_ADDRESS="${LISTEN_ADDRESS:-[::]:$PORT}"',
-  ];
-
-  // requirements.txt is the pinned form of pyproject.toml wherever a project has both.
-  const listed = (await files.text('requirements.txt'))?.split(/\r?\n/).filter((line) => /^\s*[^#\s]/.test(line));
-  const declared = listed ?? (await declaredRequirements(files));
-  const hashed = declared?.some((line) => line.includes('--hash'));
-  const middleware =
-    isFunction && !declared?.some((line) => /^func[-_]python\b/i.test(line)) ? "'func-python>=0.8,<0.9'" : '';
-  const requirements = (declared ?? ['.']).join('\n');
-  // Once one requirement has a hash, pip wants one for each.
-  const script =
-    hashed && middleware
-      ? `${PIP} ${middleware}\n${PIP} -r ${REQUIREMENTS}`
-      : `${PIP} -r ${REQUIREMENTS} ${middleware}`;
-  const common: Recipe = {
-    base: 'python',
-    generated: {
-      [START_SCRIPT]: startScript(exports, command),
-      ...(isFunction && { '.funcflow/serve.py': entrypointFile('serve.py') }),
+/** What the function needs from outside its own folder. */
+async function workspaceOf({ own, top, needed }: UvWorkspace, manager: Manager): Promise<Workspace | undefined> {
+  const outside = (paths: string[]): Folder[] =>
+    paths.map((path) => own.folder.folder(path)).filter(({ path }) => !isWithin(own.folder.path, path));
+  const [manifests, local] = [outside(manager.manifests), outside(manager.localPaths)];
+  if (manifests.length + local.length === 0) return undefined;
+  const [folders, files] = [needed.map(({ folder }) => folder), [] as Folder[]];
+  for (const place of local) ((await place.has('.')) ? files : folders).push(place);
+  const root = Folder.around(own.folder, [...folders, ...[...files, ...manifests].map((file) => file.folder('..'))]);
+  const inRoot = (places: Folder[]): string[] => places.map((place) => root.relative(place));
+  const from = manager.finding?.from ?? 'pyproject.toml';
+  if (top === own)
+    return { root, from, folders: inRoot(folders), files: inRoot([...files, ...manifests]), toolFiles: [] };
+  return {
+    root,
+    from: top.folder.pathOf('pyproject.toml'),
+    folders: inRoot(folders),
+    files: inRoot(files),
+    toolFiles: inRoot(manifests),
+    lock: {
+      format: 'uv',
+      path: root.relative(top.folder.folder('uv.lock')),
+      members: [packageName(own.project?.name ?? '')],
+      development: false,
     },
-    entrypoint: `/app/${START_SCRIPT}`,
-    probes: isFunction ? KNATIVE_PROBES : undefined,
-    format,
+    facts: { ...top.tool.uv, workspace: undefined },
   };
+}
 
-  const needsSource = /^\s*(\.|-[recf]|--(requirement|editable|constraint|find-links)|[\w.-]+\/)|\bfile:/m.test(
-    requirements,
+function collectStatic({ manage }: Django): Finding {
+  return { value: `python3 ${shellQuote(manage)} collectstatic --noinput`, from: manage };
+}
+
+function startExports(): string[] {
+  return [
+    `PYTHONUNBUFFERED=1 VIRTUAL_ENV=/app/${PACKAGES}`,
+    'PYTHONPATH="$PWD:$PWD/src:/app/.funcflow/modules${PYTHONPATH:+:$PYTHONPATH}"',
+    `PATH="/app/${PACKAGES}/bin:/app/${PROGRAMS}/bin:$PATH"`,
+    'LISTEN_ADDRESS="${LISTEN_ADDRESS:-[::]:$PORT}"',
+    // These servers listen on localhost unless they are told otherwise.
+    ...['UVICORN_HOST', 'FLASK_RUN_HOST', 'GRADIO_SERVER_NAME'].map((name) => `${name}="\${${name}:-0.0.0.0}"`),
+    ...['UVICORN', 'FLASK_RUN', 'GRADIO_SERVER', 'STREAMLIT_SERVER'].map((name) => `${name}_PORT="$PORT"`),
+  ];
+}
+
+async function recipe(context: Context): Promise<Recipe> {
+  const { files, folder, build: wishes } = context;
+  const packages = await findWorkspace(folder);
+  const { version, images } = chooseInterpreter(context, 'python', await declaredPythonVersions(packages, files));
+  const [procfile, django, frontEnd] = [
+    await procfileCommand(files),
+    await findDjango(files),
+    await frontEndOf(context),
+  ];
+  const knative = procfile ? undefined : functionPackage(files);
+  const start = procfile
+    ? { finding: withoutManager(procfile) }
+    : await (knative ? startFunction(files, knative, context.format) : startApp(files, packages.own, django));
+  const manager = await chooseManager(packages, files, !knative);
+  const workspace = await workspaceOf(packages, manager);
+  const root = workspace?.root ?? folder;
+
+  const home = shellQuote(`/app/${root.relative(folder)}`);
+  const servers = SERVERS.filter(([mark]) => mark.test(start.finding?.value ?? '')).map(([, server]) => server);
+  const install =
+    (manager.install ?? manager.installOwn ?? servers.length > 0) &&
+    lines(
+      `mkdir -p ${home}; cd ${home}`,
+      'make_environment',
+      manager.install,
+      `add_servers ${servers.join(' ')}`,
+      'compile_packages',
+    );
+  const collect = !wishes.command && django?.collectsStaticFiles ? collectStatic(django) : undefined;
+  const script = lines(
+    manager.readsSource && install,
+    manager.installOwn,
+    frontEnd?.script,
+    wishes.command && userCommand(wishes.command),
+    collect && `[ -n "$DISABLE_COLLECTSTATIC" ] || ${collect.value} || explain_collectstatic`,
   );
-  if (needsSource) {
-    const install = `${PIP} ${listed ? '-r requirements.txt' : '.'} ${middleware}`;
-    return { ...common, compile: { script: `${install}\npack app / app` } };
-  }
-  const manifests = { paths: [], generated: { [REQUIREMENTS]: requirements } };
-  return { ...common, dependencies: requirements || middleware ? { manifests, script } : undefined };
+  const build = wishes.command ? { value: wishes.command, from: 'build.command' } : (collect ?? frontEnd?.build);
+  const manifests = manager.manifests.map((path) => root.relative(folder.folder(path)));
+  return {
+    detected: { version, manager: manager.finding, build, start: start.finding },
+    images: { ...images, node: frontEnd?.image },
+    workspace,
+    environment: entrypointFile('python.sh'),
+    install:
+      install && !manager.readsSource
+        ? {
+            manifests: { paths: manifests, generated: {} },
+            paths: [PACKAGES, PROGRAMS],
+            production: install,
+          }
+        : undefined,
+    build: script ? { script, output: 'app' } : undefined,
+    start: {
+      command: start.finding?.value,
+      advice: 'add a Procfile, a main.py with an app or a server, or a package "function" with new() or handle()',
+      exports: startExports(),
+    },
+    generated: start.generated,
+    excluded: /(^|\/)(__pycache__|\.venv)\//,
+    probes: knative ? KNATIVE_PROBES : undefined,
+    format: start.format,
+  };
 }
 
 export const python: Runtime = {
-  detect: (files) =>
-    ['pyproject.toml', 'requirements.txt', 'function/__init__.py', ...MAIN_FILES].some((path) => files.has(path)),
+  detect: (files) => files.first(...MANIFESTS, ...MAIN_FILES, 'manage.py') ?? functionPackage(files),
   recipe,
 };

@@ -1,5 +1,6 @@
-import { parentOf } from '../../../source/snapshot.ts';
+import { joinPaths, parentOf } from '../../../source/snapshot.ts';
 import { terminal } from '../../../support/errors.ts';
+import type { Files } from '../../files.ts';
 import { notHonoured } from '../../manifest.ts';
 import { procfileCommand } from '../../procfile.ts';
 import { nodeRecipe } from '../node/index.ts';
@@ -10,16 +11,20 @@ import { siteServer } from './site.ts';
 
 const INDEX_PAGES = ['index.html', 'public/index.html', 'dist/index.html', 'build/index.html', 'www/index.html'];
 
+/** A Staticfile, as on Cloud Foundry, may name the site's folder. */
+async function indexPages(files: Files): Promise<string[]> {
+  const root = /^root:[ \t]{0,16}["']?([\w./-]{1,200})/m.exec((await files.text('Staticfile')) ?? '')?.[1];
+  return root ? [joinPaths(root, 'index.html')] : INDEX_PAGES;
+}
+
 async function recipe(context: Context): Promise<Recipe> {
   const { files, folder, build, images } = context;
   if (build.command ?? (files.has('package.json') && buildScriptName(await readPackage(folder))))
     return nodeRecipe(context, 'static');
-  const page = files.first(...INDEX_PAGES);
+  const pages = await indexPages(files);
+  const page = files.first(...pages);
   if (!page)
-    throw terminal(
-      'NoEntryPoint',
-      `a static site needs one of ${INDEX_PAGES.join(', ')}; add it, or set build.command`,
-    );
+    throw terminal('NoEntryPoint', `a static site needs one of ${pages.join(', ')}; add it, or set build.command`);
   const generator = files.first('_config.yml', 'hugo.toml', 'mkdocs.yml');
   if (!build.runtime && (generator ?? (await procfileCommand(files))))
     throw notHonoured(
@@ -34,4 +39,4 @@ async function recipe(context: Context): Promise<Recipe> {
   };
 }
 
-export const staticSite: Runtime = { detect: (files) => files.first(...INDEX_PAGES), recipe };
+export const staticSite: Runtime = { detect: (files) => files.first(...INDEX_PAGES, 'Staticfile'), recipe };
