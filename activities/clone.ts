@@ -1,3 +1,4 @@
+import { subjectOf } from '../lib/build/builds.ts';
 import { requireStart } from '../lib/build/project.ts';
 import { artifactOf, reusableRelease, servingRelease } from '../lib/release/history.ts';
 import { releasesOf } from '../lib/release/serving-state.ts';
@@ -7,7 +8,7 @@ import type { Services } from './services.ts';
 import { requireCurrentSpec } from './step.ts';
 
 /** Finds the commit and fetches it. A project that cannot be built is refused here, before any Job. */
-export async function clone({ cluster, sources, projects, events }: Services, step: Step): Promise<void> {
+export async function clone({ cluster, sources, projects, events, builds }: Services, step: Step): Promise<void> {
   const { fn, release, result, signal } = step;
   await requireCurrentSpec(step);
   const git = fn.spec.source?.git;
@@ -25,6 +26,7 @@ export async function clone({ cluster, sources, projects, events }: Services, st
   // As after a revert: what is serving was built from just these files.
   const built = reusableRelease([servingRelease(releasesOf(cluster, fn))], release.spec, tree);
   if (built && !release.spec.rebuild) Object.assign(result, artifactOf(built));
+  else builds.startEarly({ ...subjectOf(step), commit: result.commit ?? release.status.commit });
   if (funcYaml?.ignored.length) {
     const message = `func.yaml sets fields that Funcflow does not honour: ${funcYaml.ignored.join(', ')}`;
     await events.record(fn, { type: 'Warning', reason: 'FieldIgnored', message });

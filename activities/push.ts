@@ -1,4 +1,4 @@
-import { assemble } from '../lib/build/assemble.ts';
+import { sign } from '../lib/build/sign.ts';
 import type { Step } from '../lib/support/step.ts';
 import type { Services } from './services.ts';
 import { requireCurrentSpec } from './step.ts';
@@ -6,6 +6,7 @@ import { requireCurrentSpec } from './step.ts';
 /** Assembles the image, pushes it and signs it. */
 export async function push(services: Services, step: Step): Promise<void> {
   await requireCurrentSpec(step);
-  const artifact = await assemble(services, step);
+  const artifact = await services.builds.artifact(step);
+  await sign(services, step, artifact.image);
   Object.assign(step.result, { artifact, image: artifact.image });
 }

@@ -101,6 +101,7 @@ export const releaseStatus = z.object({
   heldTree: z.string().optional().describe('For a rollback, that hash of the commit that is held back.'),
   detected: detected.optional().describe('How the project is built and started, and which files say so.'),
   built: z.string().optional().describe('What the build step left for the push step.'),
+  cache: z.string().optional().describe("The tag of the image that the Function's next builder can start on."),
   image: z.string().optional().describe('The image, by digest.'),
   artifact: opaque<Artifact>().optional().describe('How that image wants to be run where the spec does not say.'),
   workload: z.string().optional().describe("Its pods' Deployment. Releases whose pods are the same share one."),

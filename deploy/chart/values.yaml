@@ -35,6 +35,11 @@ clusterName: ''
 replicas: 1
 # Builds that one replica runs at once.
 buildConcurrency: 4
+builders:
+  # How long a Function's builder stays after a build, to make the next one quick. 0s ends it once its cache is saved.
+  idleTime: 10m
+  # How many may stay at once. Those that have been idle longest go first.
+  maxIdle: 20
 logLevel: info
 
 temporal:

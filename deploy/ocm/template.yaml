@@ -2237,6 +2237,9 @@ spec:
                           built:
                             description: What the build step left for the push step.
                             type: string
+                          cache:
+                            description: The tag of the image that the Function's next builder can start on.
+                            type: string
                           image:
                             description: The image, by digest.
                             type: string
@@ -2733,10 +2736,14 @@ spec:
                         valueFrom:
                           fieldRef:
                             fieldPath: metadata.namespace
+                      - name: FUNCFLOW_BUILDER_IDLE_TIME
+                        value: 10m
                       - name: FUNCFLOW_BUILD_CONCURRENCY
                         value: "4"
                       - name: FUNCFLOW_CLUSTER_NAME
                         value: "{{CLUSTER_NAME}}"
+                      - name: FUNCFLOW_IDLE_BUILDERS
+                        value: "20"
                       - name: FUNCFLOW_LOG_LEVEL
                         value: info
                       - name: FUNCFLOW_REGISTRY

@@ -3,7 +3,8 @@ import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { pack, type Header } from 'tar-stream';
 import { APP_USER } from '../kube/pods.ts';
-import type { Visitor } from '../source/source.ts';
+import type { Entry, Visitor } from '../source/source.ts';
+import { hashOf } from '../support/hash.ts';
 import type { Project } from './project.ts';
 
 /** Up to this many bytes, a pipeline of its own would cost more than the copying. */
@@ -25,50 +26,80 @@ export function textFiles(prefix: string, files: Record<string, string | Buffer>
   };
 }
 
-/** The source, and what its runtime adds to it. */
-export function projectFiles(prefix: string, project: Project, which: 'includes' | 'ships'): Contents {
+/** The source and what its runtime adds, each file with a text that changes whenever it does. */
+export function fileVersions(project: Project, which: 'includes' | 'ships'): Map<string, string> {
+  const files = [...project.source.files];
+  // These can change the line ends of any file.
+  const attributes = files.filter(([path]) => posix.basename(path) === '.gitattributes').map(([, { id }]) => id);
+  const common = attributes.length > 0 ? hashOf(attributes) : '';
+  return new Map([
+    ...files
+      .filter(([path]) => project[which](path))
+      .map(([path, { id, isLink, executable }]) => [path, `${id} ${isLink} ${executable} ${common}`] as const),
+    ...Object.entries(project.generated).map(([path, text]) => [path, hashOf(text)] as const),
+  ]);
+}
+
+/** Some of the files that `fileVersions` names. */
+export function projectFiles(prefix: string, { source, generated }: Project, paths: string[]): Contents {
+  const fromSource = new Set(paths.filter((path) => !Object.hasOwn(generated, path)));
+  const added = Object.entries(generated).filter(([path]) => paths.includes(path));
   return async (visit) => {
-    await project.source.walk(async (entry) => {
-      if (project[which](entry.path)) await visit({ ...entry, path: prefix + entry.path });
-    });
-    await textFiles(prefix, project.generated)(visit);
+    const take: Visitor = async (entry) => {
+      if (fromSource.has(entry.path)) await visit({ ...entry, path: prefix + entry.path });
+    };
+    if (fromSource.size > 0) await source.walk(take, [...fromSource]);
+    await textFiles(prefix, Object.fromEntries(added))(visit);
   };
 }
 
-/**
- * Streams a tar whose bytes depend only on the files' names, contents and executable bits.
- * `withFolders` adds an entry for each folder of /app, so that the app's user owns it.
- */
-export function tarOf(contents: Contents[], withFolders: boolean): Readable {
-  const tar = pack();
-  const folders = new Set(['.']);
-  const common = { mtime: new Date(0), uid: APP_USER, gid: APP_USER };
-  const add = (header: Partial<Header> & { name: string }, content: Buffer | string = ''): Promise<void> =>
-    new Promise((resolve, reject) =>
-      tar.entry({ ...common, ...header }, content, (error) => (error ? reject(error) : resolve())),
+/** Streams a tar whose bytes depend only on the files' names, contents and executable bits. */
+export class Tar {
+  readonly #pack = pack();
+  readonly #folders = new Set(['.']);
+  readonly stream = Readable.from(this.#pack, { objectMode: false });
+
+  async add({ path: name, size, executable, linkTarget, content }: Entry): Promise<void> {
+    // Each folder of /app has an entry, so that the app's user owns it.
+    if (name.startsWith('app/')) await this.#addFolder(posix.dirname(name));
+    const header = { name, mode: executable ? 0o755 : 0o644, ...(name.startsWith('etc/') && { uid: 0, gid: 0 }) };
+    if (linkTarget) await this.#write({ name, type: 'symlink', linkname: linkTarget, mode: 0o777 });
+    else if (Buffer.isBuffer(content)) await this.#write(header, content);
+    else if (size <= SMALL_FILE) await this.#write(header, Buffer.concat((await Array.fromAsync(content)) as Buffer[]));
+    else await pipeline(content, this.#pack.entry(withDefaults({ ...header, size })));
+  }
+
+  end(error?: Error): void {
+    if (error) this.#pack.destroy(error);
+    else this.#pack.finalize();
+  }
+
+  async #addFolder(name: string): Promise<void> {
+    if (this.#folders.has(name)) return;
+    await this.#addFolder(posix.dirname(name));
+    this.#folders.add(name);
+    await this.#write({ name: `${name}/`, type: 'directory', mode: 0o755 });
+  }
+
+  #write(header: Partial<Header> & { name: string }, content: Buffer | string = ''): Promise<void> {
+    return new Promise((resolve, reject) =>
+      this.#pack.entry(withDefaults(header), content, (error) => (error ? reject(error) : resolve())),
     );
-
-  async function addFolder(name: string): Promise<void> {
-    if (folders.has(name)) return;
-    await addFolder(posix.dirname(name));
-    folders.add(name);
-    await add({ name: `${name}/`, type: 'directory', mode: 0o755 });
   }
+}
 
-  const visit: Visitor = async ({ path: name, size, executable, linkTarget, content }) => {
-    if (withFolders && name.startsWith('app/')) await addFolder(posix.dirname(name));
-    const mode = executable ? 0o755 : 0o644;
-    if (name.startsWith('etc/') && Buffer.isBuffer(content)) return add({ name, mode, uid: 0, gid: 0 }, content);
-    if (linkTarget) await add({ name, type: 'symlink', linkname: linkTarget, mode: 0o777 });
-    else if (Buffer.isBuffer(content)) await add({ name, mode }, content);
-    else if (size <= SMALL_FILE) await add({ name, mode }, Buffer.concat((await Array.fromAsync(content)) as Buffer[]));
-    else await pipeline(content, tar.entry({ ...common, name, mode, size }));
-  };
+function withDefaults<T extends object>(header: T): T & Partial<Header> {
+  return { mtime: new Date(0), uid: APP_USER, gid: APP_USER, ...header };
+}
 
+export function tarOf(contents: Contents[]): Readable {
+  const tar = new Tar();
   async function write(): Promise<void> {
-    for (const files of contents) await files(visit);
-    tar.finalize();
+    for (const files of contents) await files((entry) => tar.add(entry));
   }
-  write().catch((error: Error) => tar.destroy(error));
-  return Readable.from(tar, { objectMode: false });
+  write().then(
+    () => tar.end(),
+    (error: Error) => tar.end(error),
+  );
+  return tar.stream;
 }

@@ -1,86 +1,57 @@
-import { createWriteStream } from 'node:fs';
-import { join } from 'node:path';
-import { pipeline } from 'node:stream/promises';
+import { posix } from 'node:path';
 import type { Artifact } from '../../crds/release.ts';
 import { APP_USER } from '../kube/pods.ts';
-import { FORMAT_LABEL, onlyPort, PROBES_LABEL, runsAsNonRoot } from '../registry/image-config.ts';
+import { FORMAT_LABEL, onlyPort, PROBES_LABEL, runsAsNonRoot, type ImageConfig } from '../registry/image-config.ts';
+import { withLayers, withSettings, type Image } from '../registry/image.ts';
 import { hashOf } from '../support/hash.ts';
 import { withScratch } from '../support/scratch.ts';
-import type { Step } from '../support/step.ts';
-import { projectFiles, tarOf, textFiles, type Contents } from './archive.ts';
-import { imageInputsOf, type ImageInputs } from './plan.ts';
+import type { ImageInputs, Order } from './plan.ts';
 import type { Project } from './project.ts';
 import { buildsImage } from './runtimes/runtime.ts';
 import type { BuildServices } from './services.ts';
-import { sign } from './sign.ts';
+import { sourceLayers } from './source-layers.ts';
 import { RUN_INSTEAD, START_SCRIPT } from './start-script.ts';
 
-/** crane reads a `key=value` flag that holds a second `=` as CSV, and any other as it stands. */
-function labelFlag([key, value]: [string, string]): string {
-  return value.includes('=') ? `--label="${key}=${value.replaceAll('"', '""')}"` : `--label=${key}=${value}`;
-}
-
-function imageLabels({ fn, release }: Step, { project: { recipe, funcYaml } }: ImageInputs): [string, string][] {
+function labelsOf({ fn, commit }: Order, { recipe, funcYaml }: Project): Record<string, string> {
   const all = {
     'org.opencontainers.image.source': fn.spec.source?.git?.url,
-    'org.opencontainers.image.revision': release.status.commit,
+    'org.opencontainers.image.revision': commit,
     [FORMAT_LABEL]: funcYaml?.format ?? recipe.format,
     [PROBES_LABEL]: recipe.probes && 'knative',
   };
-  return Object.entries(all).filter((entry): entry is [string, string] => Boolean(entry[1]));
+  return Object.fromEntries(Object.entries(all).filter((entry): entry is [string, string] => Boolean(entry[1])));
 }
 
-/** The public images do not know the user that functions run as, and programs ask for its name and home. */
-const ACCOUNTS = {
-  passwd: `root:x:0:0::/root:/bin/sh\nnobody:x:65534:65534::/:/bin/false\napp:x:${APP_USER}:${APP_USER}::/tmp:/bin/sh\n`,
-  group: `root:x:0:\nnogroup:x:65534:\napp:x:${APP_USER}:\n`,
-};
-
-/** The files of the top layer: the source unless a Job compiled it, and what starts it. */
-function topLayer(project: Project, hasOwnBase: boolean): Contents[] {
-  const { recipe, generated } = project;
-  const script = generated[START_SCRIPT];
-  const accounts = script && !hasOwnBase ? [textFiles('etc/', ACCOUNTS)] : [];
-  if (!recipe.build) return [projectFiles('app/', project, 'ships'), ...accounts];
-  return script ? [textFiles('app/', { [START_SCRIPT]: script }), ...accounts] : [];
+function startOf({ recipe: { start }, folder }: Project): ImageConfig {
+  if (!start) return {};
+  if (!('program' in start)) return { Entrypoint: [`/app/${START_SCRIPT}`], Cmd: undefined, WorkingDir: '/app' };
+  return { Entrypoint: [start.program, ...(start.args ?? [])], Cmd: undefined, WorkingDir: posix.join('/app', folder) };
 }
 
-function startFlags({ recipe: { start }, folder }: Project): string[] {
-  if (!start) return [];
-  if ('program' in start)
-    return [
-      `--entrypoint=${[start.program, ...(start.args ?? [])].join()}`,
-      `--workdir=/app/${folder}`.replace(/\/$/, ''),
-    ];
-  return [`--entrypoint=/app/${START_SCRIPT}`, '--workdir=/app'];
-}
-
-/** Finishes the image: its top layer and its settings. No user's code runs. */
-export async function assemble(services: BuildServices, step: Step): Promise<Artifact> {
-  const { registry, settings } = services;
-  const { fn, release, signal } = step;
-  const imageInputs = await imageInputsOf(services, step);
-  const { project, keychain, repository, architecture } = imageInputs;
-  const { recipe, funcYaml, source, generated } = project;
-  const built = release.status.built ?? '';
-  const flags = [...imageLabels(step, imageInputs).map(labelFlag), ...startFlags(project)];
-  const config = buildsImage(recipe) ? await registry.config(keychain, built, architecture) : undefined;
-  if (!config || !runsAsNonRoot(config)) flags.push(`--user=${APP_USER}:${APP_USER}`);
-
-  // A tag keeps the registry's garbage collection away from an image that a rollback may need.
-  const tag = `${repository}:${(release.status.commit ?? 'inline').slice(0, 12)}-${hashOf([built, source.tree, generated]).slice(0, 8)}`;
-  const contents = topLayer(project, Boolean(fn.spec.build.baseImage ?? funcYaml?.baseImage));
-  const image = await withScratch(settings.workDir, async (dir) => {
-    if (contents.length > 0) {
-      const layer = join(dir, 'source.tar');
-      // With the default buffer, each 64 KiB waits for a turn of a busy event loop.
-      const file = createWriteStream(layer, { highWaterMark: 8 * 1024 * 1024 });
-      await pipeline(tarOf(contents, true), file, { signal });
-      flags.push(`--append=${layer}`);
-    }
-    return registry.derive(keychain, built, tag, flags, signal);
+/** Finishes an image with its top layers and its settings, and pushes it. No user's code runs. */
+export async function assemble(
+  { settings }: BuildServices,
+  order: Order,
+  { project, repository, architecture }: ImageInputs,
+  built: Promise<Image>,
+): Promise<Artifact> {
+  const { fn, commit, signal } = order;
+  const { recipe, funcYaml, generated } = project;
+  const hasOwnBase = Boolean(fn.spec.build.baseImage ?? funcYaml?.baseImage);
+  const { image, own } = await withScratch(settings.workDir, async (dir) => {
+    const top = sourceLayers({ project, repository, hasOwnBase }, dir, signal);
+    top.then(({ pushed }) => pushed).catch(() => undefined);
+    const [below, { layers, pushed }] = await Promise.all([built, top]);
+    const own = buildsImage(recipe) ? (below.config.config ?? {}) : undefined;
+    const whole = withSettings(withLayers(below, layers), {
+      ...startOf(project),
+      ...(!(own && runsAsNonRoot(own)) && { User: `${APP_USER}:${APP_USER}` }),
+      Labels: labelsOf(order, project),
+    });
+    // A tag keeps the registry's garbage collection away from an image that a rollback may need.
+    const tag = `${(commit ?? 'inline').slice(0, 12)}-${hashOf([whole.layers, whole.config]).slice(0, 8)}`;
+    return { image: await repository.pushImage(whole, tag, pushed), own };
   });
-  await sign(services, step, keychain, image);
 
   const probes = { ...recipe.probes, ...funcYaml?.settings.probes };
   return {
@@ -91,6 +62,6 @@ export async function assemble(services: BuildServices, step: Step): Promise<Art
     launcher: START_SCRIPT in generated ? [`/app/${START_SCRIPT}`, RUN_INSTEAD] : undefined,
     replicas: funcYaml?.replicas,
     autoscale: funcYaml?.autoscale,
-    settings: { ...funcYaml?.settings, probes, port: config && onlyPort(config) },
+    settings: { ...funcYaml?.settings, probes, port: own && onlyPort(own) },
   };
 }

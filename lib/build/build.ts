@@ -1,136 +1,125 @@
+// Makes everything of an image but its source layers. Only what the registry lacks takes a builder.
 import { join } from 'node:path';
 import { podInputs, specInputs } from '../kube/inputs.ts';
-import { kinds } from '../kube/kinds.ts';
-import { logTail } from '../kube/logs.ts';
-import { buildJobName } from '../kube/names.ts';
-import type { Owned, Pod } from '../kube/objects.ts';
-import { isOwnedBy, nameTaken, refusal } from '../kube/ownership.ts';
-import { isOver } from '../kube/pods.ts';
-import { storeLog } from '../kube/stored-logs.ts';
-import { isTerminal, problemOf } from '../support/errors.ts';
-import { hashOf } from '../support/hash.ts';
+import { withLayers, type Image } from '../registry/image.ts';
 import { withScratch } from '../support/scratch.ts';
-import type { Step } from '../support/step.ts';
-import type { Builder } from './builder.ts';
-import { buildFailure, PACKAGES_UNAVAILABLE } from './failure.ts';
-import { JobBuilder, lostPod } from './job-builder.ts';
-import { BUILD_CONTAINER, buildJob, INPUTS_ANNOTATION, LAYERS_ANNOTATION } from './job.ts';
-import { planBuild, type BuildPlan } from './plan.ts';
+import { missingOutput, type Builder, type BuilderStatus } from './builder/builder.ts';
+import { startImageOf, type Cache } from './builder/cache.ts';
+import { buildahFlags, collectImage } from './dockerfile-image.ts';
+import type { BuildPlan, Order } from './plan.ts';
 import { buildsImage } from './runtimes/runtime.ts';
-import { installs, type LayerName } from './script.ts';
+import type { Work } from './script.ts';
 import type { BuildServices } from './services.ts';
 
-type Images = Partial<Record<LayerName, string>>;
+/** Each change of dependencies adds a layer. Past this many, they are packed as one again. */
+const DEPENDENCY_LAYERS = 10;
 
-/** Makes sure that the registry has everything of the image but the source layer. Only a cache miss runs a Job. */
-export async function buildLayers(services: BuildServices, step: Step): Promise<string> {
-  const { cluster, registry, buildSlots } = services;
-  const { fn, release, signal } = step;
-  const plan = await planBuild(services, step);
-  const wanted = Object.entries(plan.tags).filter(([, tag]) => tag) as [LayerName, string][];
-  const images: Images = {};
-  const find = async (tag: string | undefined): Promise<string | undefined> =>
-    tag && !release.spec.rebuild ? registry.find(plan.keychain, tag) : undefined;
-  await Promise.all(wanted.map(async ([layer, tag]) => (images[layer] = await find(tag))));
+export interface Built {
+  /** `undefined` when the build failed. */
+  image?: Image;
+  /** Gives the image by digest, once it has its tag. */
+  stored?: Promise<string>;
+  /** Only when a builder ran. */
+  run?: { code: number; log: string; cache: Cache };
+}
 
-  if (wanted.length > 0 && !images[plan.tags.app ? 'app' : 'deps']) {
-    const jobRef = { namespace: fn.metadata.namespace, name: buildJobName(fn.metadata, release.spec.number) };
-    const existing = await cluster.kube.get<Owned>(kinds.job, jobRef);
-    if (existing && !isOwnedBy(existing, fn)) throw nameTaken(kinds.job, jobRef.name);
-    const missing = wanted.map(([layer]) => layer).filter((layer) => !images[layer]);
-    const run = async (): Promise<void> => {
-      const start = installs(plan.project, missing) ? undefined : (images.cache ?? (await find(plan.seedTag)));
-      const manifest = buildJob(services, step, plan, start ?? plan.builder, missing);
-      const job = existing ?? (await cluster.kube.create<Owned>(kinds.job, manifest).catch(refusal));
-      await runJob(services, step, plan, job, images);
-      if (plan.seedTag && images.cache && !start)
-        await registry.derive(plan.keychain, images.cache, plan.seedTag, [], signal);
-    };
-    if (buildSlots.full && !existing) {
-      const message = "The build waits for its turn; the chart's buildConcurrency sets how many run at once";
-      await services.events.record(fn, { type: 'Normal', reason: 'BuildQueued', message });
-    }
-    await buildSlots.run(fn.metadata.namespace, signal, run, Boolean(existing));
+type Found = Image & { pinned: string };
+
+interface Start {
+  base: Promise<Image>;
+  deps?: Found;
+}
+
+export async function buildLayers(services: BuildServices, order: Order, plan: BuildPlan): Promise<Built> {
+  const { registry, builders, buildSlots, events } = services;
+  const { fn, signal } = order;
+  const { repository, keychain, tags, project } = plan;
+  const find = async (tag: string | undefined): Promise<Found | undefined> =>
+    tag && !order.rebuild ? repository.find(tag) : undefined;
+  const [deps, app] = await Promise.all([find(tags.deps), find(tags.app)]);
+  const copyBase = (): Promise<Found> => registry.copyInto(keychain, repository, plan.base, signal);
+  const known = tags.app ? app : tags.deps ? deps : await copyBase();
+  if (known) return { image: known, stored: Promise.resolve(known.pinned) };
+
+  const isWarm = Boolean(builders.jobOf(fn));
+  if (buildSlots.full) {
+    const message = "The build waits for its turn; the chart's buildConcurrency sets how many run at once";
+    await events.record(fn, { type: 'Normal', reason: 'BuildQueued', message });
   }
-  return images.app ?? images.deps ?? plan.base;
-}
-
-/** True for a transient error after which the Job is of no more use. */
-function isSpent(error: unknown): boolean {
-  return ['BuildLost', 'BuildWaiting', PACKAGES_UNAVAILABLE].includes(problemOf(error, '').reason);
-}
-
-/** Sees a Job through. After a transient error it is left running, for the next attempt to take over. */
-async function runJob(services: BuildServices, step: Step, plan: BuildPlan, job: Owned, images: Images): Promise<void> {
-  const { kube } = services.cluster;
-  const annotations = job.metadata.annotations ?? {};
-  const layers = annotations[LAYERS_ANNOTATION]?.split(',') as LayerName[];
-  const done = new AbortController();
-  const scoped = { ...step, signal: AbortSignal.any([step.signal, done.signal]) };
-  let pod: Pod | undefined;
-  try {
-    if (annotations[INPUTS_ANNOTATION] !== hashOf(plan.tags)) throw lostPod(undefined);
-    const { builder, fed } = await JobBuilder.attach(services, scoped, job);
-    pod = builder.pod;
-    if (!fed) await builder.feed(plan, layers);
-    await withScratch(services.settings.workDir, async (dir) => {
-      const stored = storeLayers(services, scoped, plan, builder, layers, images, dir);
-      // A layer that never came is only a symptom, so the build's own verdict goes first.
-      stored.catch(() => undefined);
-      await checkExit(services, step, plan, builder);
-      await stored;
-    });
-  } catch (error) {
-    if (step.signal.aborted || isTerminal(error)) throw error;
-    const current = pod && services.cluster.pods.get(pod.metadata);
-    const lost = pod && (!current || isOver(current));
-    if (lost || isSpent(error)) await kube.delete(kinds.job, job.metadata);
-    throw lost ? lostPod(current) : error;
-  } finally {
-    done.abort();
-  }
-  await kube.delete(kinds.job, job.metadata);
-}
-
-/** Waits for the build to end, and keeps its log beyond the Job's life. */
-async function checkExit(
-  { cluster, inputs }: BuildServices,
-  { fn, release, attempt, signal }: Step,
-  plan: BuildPlan,
-  builder: Builder,
-): Promise<void> {
-  const code = await builder.exitCode();
-  // The kubelet serves no log until it has reported the container, which a quick failure can come before.
-  const isReported = (): true | undefined =>
-    cluster.pods.get(builder.pod.metadata)?.status.phase !== 'Pending' || undefined;
-  if (code !== 0) await cluster.until(fn.metadata, signal, isReported);
-  const mask = await inputs.mask(fn.metadata.namespace, [...specInputs(fn.spec), ...podInputs({ env: plan.env })]);
-  const log = mask(await logTail(cluster.kube, builder.pod.metadata, BUILD_CONTAINER, 5000));
-  const failure = code === 0 ? undefined : buildFailure(fn, code, log, attempt, buildsImage(plan.project.recipe));
-  if (!failure || isTerminal(failure)) await storeLog(cluster.kube, fn, release.spec.number, 'log', log);
-  if (failure) throw failure;
-}
-
-/** Pushes each layer onto the image below it, while the build goes on with the next. */
-async function storeLayers(
-  { registry }: BuildServices,
-  { signal }: Step,
-  { keychain, tags, base, builder: builderImage, project }: BuildPlan,
-  builder: Builder,
-  layers: LayerName[],
-  images: Images,
-  dir: string,
-): Promise<void> {
-  const store = async (layer: LayerName, below: () => Promise<string>): Promise<void> => {
-    const tag = tags[layer];
-    if (!tag || !layers.includes(layer) || images[layer]) return;
-    const file = join(dir, layer);
-    await builder.download(layer, file, !buildsImage(project.recipe));
-    images[layer] = buildsImage(project.recipe)
-      ? await registry.pushArchive(keychain, file, tag, signal)
-      : await registry.derive(keychain, await below(), tag, [`--append=${file}`], signal);
+  const run = (): Promise<Built> => {
+    const base = deps ? Promise.resolve(deps) : buildsImage(project.recipe) ? undefined : copyBase();
+    // A registry that refuses the push says so before a pod has started for nothing.
+    const startImage = async (): Promise<string> => (await Promise.all([startImageOf(services, order, plan), base]))[0];
+    base?.catch(() => undefined);
+    return builders.use(order, plan, startImage, (builder, status) =>
+      withScratch(services.settings.workDir, (dir) =>
+        runBuild(services, order, plan, { builder, status, dir }, base && { base, deps }),
+      ),
+    );
   };
-  const deps = store('deps', () => Promise.resolve(base));
-  const app = store('app', () => deps.then(() => images.deps ?? base));
-  await Promise.all([deps, app, store('cache', () => Promise.resolve(builderImage))]);
+  return buildSlots.run(fn.metadata.namespace, signal, run, isWarm && order.resumes);
+}
+
+async function workFor(order: Order, plan: BuildPlan, status: BuilderStatus, start: Start | undefined): Promise<Work> {
+  const { tags, installKey, project, repository } = plan;
+  const { install, build } = project.recipe;
+  const packs = Boolean(tags.deps && !start?.deps);
+  const mayAdd = packs && /^deps-\w+$/.test(status.shipped) && (!install || install.inPlace);
+  const [shipped, base] = mayAdd ? await Promise.all([repository.find(status.shipped), start?.base]) : [];
+  const hasRoom = shipped && base && shipped.layers.length - base.layers.length < DEPENDENCY_LAYERS;
+  return {
+    installs: Boolean(install) && (packs || status.installed !== installKey),
+    hasInstall: status.installed !== '',
+    packs,
+    packsOver: hasRoom ? status.shipped : undefined,
+    builds: Boolean(build),
+    flags: buildsImage(project.recipe) ? buildahFlags(order, plan, status.source === '') : [],
+  };
+}
+
+/** Pushes each layer while the build goes on with the next. */
+async function runBuild(
+  { settings, inputs }: BuildServices,
+  order: Order,
+  plan: BuildPlan,
+  { builder, status, dir }: { builder: Builder; status: BuilderStatus; dir: string },
+  start: Start | undefined,
+): Promise<Built> {
+  const { fn } = order;
+  const { repository, tags } = plan;
+  const pushes: Promise<unknown>[] = [];
+  const meanwhile = <T>(work: Promise<T>): Promise<T> => (work.catch(() => undefined), work);
+
+  async function addLayer(name: 'deps' | 'app', below: Image): Promise<Image | undefined> {
+    const layer = await builder.download(name, join(dir, name));
+    if (layer) pushes.push(meanwhile(repository.pushLayer(layer, join(dir, name))));
+    return layer && withLayers(below, [layer]);
+  }
+
+  async function dependencies({ base, deps }: Start): Promise<Image | undefined> {
+    if (deps ?? !tags.deps) return base;
+    const over = await builder.dependenciesPacked();
+    const below = over ? await repository.find(over) : await base;
+    return below && ((await addLayer('deps', below)) ?? (over ? below : undefined));
+  }
+
+  const mask = meanwhile(inputs.mask(fn.metadata.namespace, [...specInputs(fn.spec), ...podInputs({ env: plan.env })]));
+  if (status.verdict !== 'same') await builder.start(plan, await workFor(order, plan, status, start), status, settings);
+  const deps = start && (await dependencies(start));
+  const tag = (image: Image, name: string): Promise<string> =>
+    meanwhile(repository.pushImage(image, name, Promise.all(pushes)));
+  const depsStored = deps && tags.deps && !start.deps ? tag(deps, tags.deps) : undefined;
+  const { code, log } = await builder.ended();
+  const run = { code, log: (await mask)(log), cache: { builder, plan } };
+  if (code !== 0) return depsStored ? depsStored.then(() => ({ run })) : { run };
+
+  const image = !start
+    ? await collectImage(builder, repository, dir)
+    : deps && tags.app
+      ? await addLayer('app', deps)
+      : deps;
+  const stored = image && (tags.app ? tag(image, tags.app) : depsStored);
+  if (!stored) throw missingOutput('a layer');
+  await Promise.all(pushes);
+  return { image, stored: meanwhile(Promise.all([stored, depsStored]).then(([pinned]) => pinned)), run };
 }

@@ -1,7 +1,7 @@
 import type { FunctionResource } from '../../crds/function.ts';
 import { terminal, transient } from '../support/errors.ts';
 import { lastLines } from '../support/text.ts';
-import { TIMED_OUT } from './job-commands.ts';
+import { TIMED_OUT } from './builder/commands.ts';
 
 /** How npm, pnpm, Yarn, pip, Go, Maven, Gradle, Cargo and buildah say that a server refused their credential. */
 const REFUSED =

@@ -1,23 +1,36 @@
 import type { EnvVar } from '../../crds/fields.ts';
+import type { FunctionResource } from '../../crds/function.ts';
 import { podInputs } from '../kube/inputs.ts';
 import { architectureFor, mergeEnv } from '../kube/placement.ts';
 import { parseImageName } from '../registry/image-name.ts';
+import type { ImageRepository } from '../registry/image-repository.ts';
 import { keychainFor, type Keychain } from '../registry/keychain.ts';
 import { unlessAborted } from '../support/batcher.ts';
+import { milliseconds } from '../support/duration.ts';
 import { isTerminal, terminal } from '../support/errors.ts';
 import { hashOf } from '../support/hash.ts';
-import type { Step } from '../support/step.ts';
 import { notHonoured } from './manifest.ts';
 import type { Project } from './project.ts';
 import { buildsImage, type Manifests } from './runtimes/runtime.ts';
-import { buildScript, PRELUDE, type LayerName } from './script.ts';
+import { definitions, keptFolders } from './script.ts';
 import type { BuildServices } from './services.ts';
+
+/** What to build. */
+export interface Order {
+  fn: FunctionResource;
+  commit?: string;
+  /** The number of a release that is to use no cache. */
+  rebuild?: number;
+  /** True when its builder may be at this build already. */
+  resumes?: boolean;
+  signal: AbortSignal;
+}
 
 /** What a Function's image is made from, and where it goes. */
 export interface ImageInputs {
   project: Project;
   keychain: Keychain;
-  repository: string;
+  repository: ImageRepository;
   architecture: string;
 }
 
@@ -26,16 +39,22 @@ export interface BuildPlan extends ImageInputs {
   builder: string;
   nodeImage?: string;
   env: EnvVar[];
-  /** Where the image that ends in each layer is cached. Its tag is a hash of all its inputs. */
-  tags: Partial<Record<LayerName, string>>;
-  /** A second tag of the first `cache` that was made. A Job starts on it after the manifests have changed. */
-  seedTag?: string;
+  /** Fingerprints of the Secrets and ConfigMaps that the build can read. */
+  inputs: Record<string, string>;
+  seconds: number;
+  /** The same for all builds that can start from each other's results. */
+  family: string;
+  installKey: string;
+  /** A hash of everything. */
+  key: string;
+  /** The tag of the image that ends in each layer, which is a hash of all its inputs. */
+  tags: { deps?: string; app?: string; cache?: string };
 }
 
-export async function imageInputsOf(services: BuildServices, { fn, release, signal }: Step): Promise<ImageInputs> {
+export async function imageInputsOf(services: BuildServices, { fn, commit, signal }: Order): Promise<ImageInputs> {
   const { namespace, name } = fn.metadata;
   const [project, keychain] = await Promise.all([
-    unlessAborted(services.projects.at(fn, release.status.commit), signal),
+    unlessAborted(services.projects.at(fn, commit), signal),
     keychainFor(services, fn),
   ]);
   const { repository, tag, digest } = parseImageName(
@@ -44,13 +63,14 @@ export async function imageInputsOf(services: BuildServices, { fn, release, sign
   if (tag ?? digest)
     throw terminal('InvalidImageName', 'build.repository has a tag or digest; remove it, as Funcflow makes its own');
   keychain.check('build.repository', repository, 'write');
-  return { project, keychain, repository, architecture: architectureFor(services.cluster, fn) };
+  const architecture = architectureFor(services.cluster, fn);
+  return { project, keychain, repository: services.registry.open(keychain, repository, signal), architecture };
 }
 
 /** Pins the images of a build. A default image that is missing is a version that cannot be had. */
 async function pinImages(
   { registry }: BuildServices,
-  { fn, release }: Step,
+  { fn, rebuild }: Order,
   { project, keychain, architecture }: ImageInputs,
 ): Promise<Pick<BuildPlan, 'base' | 'builder' | 'nodeImage'>> {
   const { recipe, funcYaml, detected } = project;
@@ -59,7 +79,7 @@ async function pinImages(
   const pin = (image: string): Promise<string> =>
     image === chosen
       ? registry.pin(keychain, image, architecture)
-      : registry.pinBase(keychain, image, architecture, release.spec.rebuild).catch((error: unknown) => {
+      : registry.pinBase(keychain, image, architecture, Boolean(rebuild)).catch((error: unknown) => {
           if (!detected.version || !isTerminal(error) || error.type !== 'ImageNotFound') throw error;
           const { value, from } = detected.version;
           throw notHonoured(
@@ -75,56 +95,42 @@ async function pinImages(
   return { base, builder: builder ?? base, nodeImage };
 }
 
-export async function planBuild(services: BuildServices, step: Step): Promise<BuildPlan> {
-  const { fn } = step;
-  const imageInputs = await imageInputsOf(services, step);
-  const { project, repository } = imageInputs;
+export async function planBuild(services: BuildServices, order: Order): Promise<BuildPlan> {
+  const { metadata, spec } = order.fn;
+  const imageInputs = await imageInputsOf(services, order);
+  const { project } = imageInputs;
   const { recipe, source, funcYaml, generated } = project;
-  const images = await pinImages(services, step, imageInputs);
+  const { install, build } = recipe;
 
-  const env = mergeEnv(funcYaml?.buildEnv, fn.spec.build.env);
-  const packages = fn.spec.build.packagesSecretRef;
-  const read = [...podInputs({ env }), ...(packages ? [`Secret/${packages.name}`] : [])];
-  const variables = [env, await services.inputs.fingerprints(fn.metadata.namespace, read, true)];
-  // The namespace is in each key, so that tenants who share a repository do not share what their code made.
-  const tag = (layer: LayerName | 'seed', ...from: unknown[]): string =>
-    `${repository}:${layer}-${hashOf([fn.metadata.namespace, variables, PRELUDE, ...from])}`;
-  const contentsOf = (manifests: Manifests | undefined): unknown => [
-    manifests?.paths.map((path) => [path, source.files.get(path)?.id]),
-    manifests?.generated,
+  const env = mergeEnv(funcYaml?.buildEnv, spec.build.env);
+  const secrets = [spec.build.packagesSecretRef, buildsImage(recipe) ? spec.build.secretRef : undefined];
+  const read = [...podInputs({ env }), ...secrets.flatMap((ref) => (ref ? `Secret/${ref.name}` : []))];
+  const [images, inputs] = await Promise.all([
+    pinImages(services, order, imageInputs),
+    services.inputs.fingerprints(metadata.namespace, read, true),
+  ]);
+  const contentsOf = ({ paths = [], generated: made = {} }: Partial<Manifests> = {}): [string, unknown][] => [
+    ...paths.map((path): [string, unknown] => [path, source.files.get(path)?.id]),
+    ...Object.entries(made),
   ];
-
-  const { install, build, environment } = recipe;
-  const installed = install && [environment, install.production, install.paths, contentsOf(install.manifests)];
-  const built = build && [
-    images,
-    installed,
-    install?.development,
-    buildScript(project, ['app']),
-    source.tree,
-    generated,
-    recipe.jobFiles,
-  ];
-  const hasCache = build && (install ?? build.cache);
+  const manifests = contentsOf(install?.manifests);
+  // A manager's settings can change any installed file.
+  const fixed = install?.inPlace ? manifests.filter(([path]) => !install.inPlace?.test(path)) : [];
+  // With the namespace in it, tenants who share a repository do not share what their code made.
+  const family = hashOf([metadata.namespace, env, inputs, images, definitions(project), fixed]).slice(0, 12);
+  const installKey = hashOf([family, manifests]);
+  const built =
+    build && hashOf([installKey, recipe.environment, build, source.tree, generated, recipe.jobFiles, project.folder]);
+  const deps = install?.production ? installKey : build?.output === 'files-and-libraries' ? built : undefined;
   const tags = {
-    deps: install?.production
-      ? tag('deps', images.base, images.builder, installed)
-      : build?.output === 'files-and-libraries'
-        ? tag('deps', built)
-        : undefined,
+    deps: deps && `deps-${deps}`,
+    app: built && `app-${built}`,
     cache:
-      hasCache &&
-      tag(
-        'cache',
-        images.builder,
-        installed,
-        install?.development,
-        build.cache?.paths,
-        contentsOf(build.cache?.manifests),
-      ),
-    app: built && tag('app', built),
+      keptFolders(project).length > 0
+        ? `cache-${family}-${hashOf([installKey, contentsOf(build?.cache?.manifests)])}`
+        : undefined,
   };
-  const seedTag =
-    build?.cache?.outlivesManifests && !install ? tag('seed', images.builder, build.cache.paths) : undefined;
-  return { ...imageInputs, ...images, env, tags, seedTag };
+  const seconds = Math.ceil(milliseconds(spec.build.timeout) / 1000);
+  const key = hashOf([tags, order.rebuild]);
+  return { ...imageInputs, ...images, env, inputs, seconds, family, installKey, key, tags };
 }

@@ -1,121 +1,153 @@
-import { posix } from 'node:path';
+// The scripts of one build. They are made of the functions in entrypoints/builder.sh.
+import { RUN, STATE } from './builder/commands.ts';
 import { parentOf } from '../source/snapshot.ts';
 import type { Project } from './project.ts';
-import { entrypointFile, IMAGE_ARCHIVE, LIBRARIES, OUTPUT, TOOLS, type Build } from './runtimes/runtime.ts';
+import {
+  entrypointFile,
+  IMAGE_LAYOUT,
+  LIBRARIES,
+  OUTPUT,
+  TOOLS,
+  type Build,
+  type Install,
+} from './runtimes/runtime.ts';
 import { lines, shellQuote, shellWords } from './shell.ts';
 
-export type LayerName = 'deps' | 'cache' | 'app';
+const PRELUDE = lines(entrypointFile('prelude.sh'), entrypointFile('builder.sh'));
 
-export const PRELUDE = entrypointFile('prelude.sh');
-
-const WITH_SYSTEM_LIBRARIES = '-C /work/system --null -T /work/system.list';
-
-/** True when making these layers starts with the install, and so on the builder's own image. */
-export function installs({ recipe: { install } }: Project, layers: LayerName[]): boolean {
-  return Boolean(install) && (layers.includes('cache') || (layers.includes('deps') && Boolean(install?.production)));
+/** What one build has to do, given what the registry and its builder have. */
+export interface Work {
+  /** Whether the builder's install is missing, or another than this build's. */
+  installs: boolean;
+  /** Whether it has any. */
+  hasInstall: boolean;
+  /** Whether the layer of dependencies is wanted. */
+  packs: boolean;
+  /** The tag of the dependencies that the builder last packed, if a difference may go on top of those. */
+  packsOver?: string;
+  builds: boolean;
+  /** Arguments for the project's script. */
+  flags: string[];
 }
 
-function ancestorsOf(path: string): string[] {
-  const parent = parentOf(path);
-  return parent ? [...ancestorsOf(parent), parent] : [];
+export interface ScriptInputs {
+  project: Project;
+  installKey: string;
+  tags: { deps?: string };
 }
 
 function inApp(paths: string[]): string[] {
-  return paths.map((path) => `app/${path}`);
+  return [...new Set(paths)].map((path) => `app/${path}`);
 }
 
-/** Packs folders of /app, with those above them so that the app's user owns these too. */
-function packFolders(layer: LayerName, paths: string[], more = ''): string {
-  const folders = inApp([...new Set(paths)]);
-  const above = [...new Set(folders.flatMap(ancestorsOf))];
-  return lines(
-    `(cd /; mkdir -p ${shellWords(folders)})`,
-    `pack ${layer} / --no-recursion ${shellWords(above)} --recursion ${shellWords(folders)} ${more}`,
+/** The folders of /app that last from one build to the next. */
+export function keptFolders({ recipe: { install, build } }: Project): string[] {
+  const hasState = install ?? build?.output === 'files-and-libraries';
+  return [...(install ? [...install.paths, TOOLS] : []), ...(hasState ? [STATE] : []), ...(build?.cache?.paths ?? [])];
+}
+
+function hasTwoTrees(install: Install | undefined): boolean {
+  return Boolean(install?.production && install.development);
+}
+
+/** The functions that say where a project's files are, and that run its own scripts, each in a shell of its own. */
+export function definitions(project: Project): string {
+  const { environment, install, images } = project.recipe;
+  const installed = shellWords(inApp(install?.paths ?? []));
+  const pruned = inApp([TOOLS, ...keptFolders(project)]).map(
+    (path) => `-path ${shellQuote(path.replace(/[*?[\\]/g, '\\$&'))} -prune -o`,
   );
-}
-
-/** Finds the libraries that the image to run on may lack. One that also builds lacks none. */
-function systemLibraries({ recipe: { images } }: Project, paths: string[]): string {
-  return `copy_system_libraries ${images.build === images.run ? '/dev/null' : shellWords(paths)}`;
-}
-
-/** The folders that a later build starts with. */
-function cachedFolders({ recipe: { install, build } }: Project): string[] {
-  return [...(install ? [...install.paths, TOOLS] : []), ...(build?.cache?.paths ?? [])];
-}
-
-/** The start of a `find` in /app that passes over some folders. */
-function findApartFrom(folders: string[]): string {
-  const patterns = inApp([...new Set(folders)]).map((path) => path.replace(/[*?[\\]/g, '\\$&'));
-  return `find app ${patterns.map((pattern) => `-path ${shellQuote(pattern)} -prune -o`).join(' ')}`;
-}
-
-/** Leaves /app as a build that starts on the cache finds it, and then adds the source. */
-function replaceManifests(project: Project): string {
-  const find = findApartFrom(cachedFolders(project));
-  return lines(
-    'cd /',
-    `${find} ! -type d -print0 | xargs -0r rm`,
-    `${find} -type d ! -path app -print0 | sort -rz | xargs -0r rmdir --ignore-fail-on-non-empty`,
-    'cp -R /work/source/. /app',
-  );
-}
-
-/** /app without the install, which has its own layer, but with what the build wrote there, as Prisma's generator does. */
-function packInPlace(project: Project): string {
-  const { install } = project.recipe;
-  const installed = inApp(install?.paths ?? []);
-  const unshipped = [...project.source.files.keys()].filter((path) => project.includes(path) && !project.ships(path));
-  return lines(
-    'cd /',
-    unshipped.length > 0 && `rm -f ${shellWords(inApp(unshipped))}`,
-    unshipped.length > 0 && `rmdir -p ${shellWords([...new Set(inApp(unshipped).map(parentOf))])} 2>/dev/null || true`,
-    `${findApartFrom([TOOLS, ...cachedFolders(project)])} -print0 >/work/app.list`,
-    installed.length > 0 &&
-      install?.production &&
-      `find ${shellWords(installed)} -name .cache -prune -o -cnewer /work/before-build -print0 >>/work/app.list`,
-    'sort -z -o /work/app.list /work/app.list',
-    systemLibraries(project, ['/app']),
-    `pack app / --no-recursion --null -T /work/app.list ${WITH_SYSTEM_LIBRARIES}`,
-  );
-}
-
-function packOutput(project: Project, { output }: Build, layers: LayerName[]): string {
-  if (output === 'image') return `mv ${IMAGE_ARCHIVE} /work/out/app`;
-  if (output === 'app') return packInPlace(project);
-  return lines(
-    output === 'files-and-libraries' && layers.includes('deps') && `pack deps ${posix.dirname(LIBRARIES)} app`,
-    systemLibraries(project, [OUTPUT]),
-    `pack app ${posix.dirname(OUTPUT)} app ${WITH_SYSTEM_LIBRARIES}`,
-  );
-}
-
-/** The script that makes the given layers. Each part runs in a shell of its own. */
-export function buildScript(project: Project, layers: LayerName[]): string {
-  const { environment, install, build } = project.recipe;
-  const run = (folder: string, script: string | undefined): string | undefined =>
-    script && `(\nmkdir -p ${shellQuote(folder)}\ncd ${shellQuote(folder)}\n${lines(environment, script)}\n)`;
-  const packCache = layers.includes('cache') && packFolders('cache', cachedFolders(project));
-  const installing = install && installs(project, layers);
+  const unlisted = (install?.volatile ?? []).map((name) => `-name ${shellQuote(name)} -o`);
+  const define = (name: string, script: string | undefined): string =>
+    `${name}() (\nexec 7>&-\ncd /app\n${lines(script && environment, script)}\n)`;
   return lines(
     PRELUDE,
-    installing && run('/app', install.production),
-    installing &&
-      install.production &&
-      layers.includes('deps') &&
-      lines(systemLibraries(project, ['/app']), packFolders('deps', install.paths, WITH_SYSTEM_LIBRARIES)),
-    installing && build && run('/app', install.development),
-    !build?.cache && packCache,
-    build &&
-      layers.includes('app') &&
-      lines(
-        installing && replaceManifests(project),
-        `mkdir -p ${OUTPUT} ${LIBRARIES}`,
-        // File times move in ticks of a few milliseconds.
-        install && 'touch /work/before-build; sleep 0.01',
-        run(`/app/${project.folder}`, build.script),
-        packOutput(project, build, layers),
-        build.cache && packCache,
-      ),
+    `runs_on_other_image=${images.build === images.run ? '' : 1}`,
+    `each_installed() { for one in ${installed}; do "$1" "$one"; done; }`,
+    `find_installed() { find ${installed || '/dev/null'} ${unlisted.join(' ')} \\( "$@" \\); }`,
+    `find_project() { find app ${pruned.join(' ')} "$@"; }`,
+    define('install_production', install?.production),
+    define('install_development', install?.development),
   );
+}
+
+function installing({ project, installKey, tags }: ScriptInputs, install: Install, work: Work): string {
+  const inPlace = install.inPlace && work.hasInstall;
+  const production = lines(
+    work.packsOver && `snapshot >${RUN}/before`,
+    'install_production',
+    work.packs ? `pack_dependencies ${tags.deps} ${work.packsOver ?? ''}` : 'rm -f $state/shipped',
+  );
+  const swapped = lines('each_installed swap_folder', production, 'each_installed swap_folder');
+  const steps =
+    inPlace && hasTwoTrees(install)
+      ? lines(work.packs && swapped, 'install_development')
+      : lines(!inPlace && 'forget_install; rm -rf $state/production', production, 'install_development');
+  return lines(
+    'place_manifests',
+    steps,
+    `echo ${installKey} >$state/installed`,
+    project.recipe.build && 'rm -f /work/stamps/tree; clear_project',
+  );
+}
+
+function packing({ project, tags }: ScriptInputs, { output }: Build, work: Work): string {
+  if (output === 'image') return `ln -s ${IMAGE_LAYOUT} ${RUN}/image`;
+  if (output !== 'app')
+    return lines(
+      output === 'files-and-libraries' && `pack_libraries ${tags.deps} ${work.packsOver ?? ''}`,
+      'pack_output',
+    );
+  const unshipped = inApp(
+    [...project.source.files.keys()].filter((path) => project.includes(path) && !project.ships(path)),
+  );
+  return lines(
+    unshipped.length > 0 && `rm -f ${shellWords(unshipped)}`,
+    unshipped.length > 0 && `rmdir -p ${shellWords([...new Set(unshipped.map(parentOf))])} 2>/dev/null || true`,
+    `pack_project ${project.recipe.install?.production ? 'with-install' : ''}`,
+  );
+}
+
+function building(inputs: ScriptInputs, build: Build, work: Work): string {
+  const { folder, recipe } = inputs.project;
+  const home = shellQuote(`/app/${folder}`);
+  return lines(
+    recipe.install && '[ -e /work/stamps/tree ] || snapshot >/work/stamps/tree',
+    'update_source',
+    'cp -RP /work/source/. /app',
+    `mkdir -p ${OUTPUT} ${LIBRARIES} ${home}`,
+    `(\nexec 7>&-\ncd ${home}\nset -- ${shellWords(work.flags)}\n${lines(recipe.environment, build.script)}\n)`,
+    packing(inputs, build, work),
+  );
+}
+
+/** Runs while the release goes on, and leaves the builder as a build from nothing would find its install. */
+function tidying({ recipe: { install } }: Project, work: Work): string {
+  const setsApart = hasTwoTrees(install) && install?.inPlace && work.packs && !work.hasInstall;
+  return lines(
+    `rm -rf /work/image /work/libraries ${RUN}/changed`,
+    'clear_project',
+    install && work.builds && 'restore_install',
+    setsApart && `mkdir $state/production; tar -xzf ${RUN}/deps -C $state/production app`,
+  );
+}
+
+export function jobScripts(inputs: ScriptInputs, work: Work): Record<string, string> {
+  const { project } = inputs;
+  const { install, build } = project.recipe;
+  const withDefinitions = (...script: (string | false | undefined)[]): string =>
+    lines('. /work/job/definitions.sh', ...script);
+  const kept = shellWords(inApp(keptFolders(project)));
+  return {
+    'definitions.sh': definitions(project),
+    'build.sh': withDefinitions(
+      install && work.installs && installing(inputs, install, work),
+      build && work.builds ? building(inputs, build, work) : 'update_source',
+    ),
+    'tidy.sh': withDefinitions(tidying(project, work)),
+    'cache.sh': withDefinitions(
+      `mkdir -p ${kept}; printf '%s\\0' ${kept} | sed -z 's|/[^/]*$||' | with_folders >${RUN}/cache.list`,
+      `pack cache / --no-recursion --null -T ${RUN}/cache.list --recursion ${kept}`,
+    ),
+  };
 }

@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { Keychain } from '../registry/keychain.ts';
+import { keychainFor } from '../registry/keychain.ts';
 import { messageOf, terminal } from '../support/errors.ts';
 import type { Step } from '../support/step.ts';
 import type { BuildServices } from './services.ts';
@@ -31,7 +31,7 @@ async function signingKey(
 }
 
 /** Signs the image, if there is a key. Nothing goes to the public transparency log, which would publish its name. */
-export async function sign(services: BuildServices, step: Step, keychain: Keychain, image: string): Promise<void> {
+export async function sign(services: BuildServices, step: Step, image: string): Promise<void> {
   const signer = await signingKey(services, step);
   if (!signer) return;
   const { registry } = services;
@@ -46,7 +46,7 @@ export async function sign(services: BuildServices, step: Step, keychain: Keycha
   if (registry.isInsecure(image)) args.push('--allow-insecure-registry', '--allow-http-registry');
   const env = { SIGNING_KEY: signer.key ?? '', COSIGN_PASSWORD: signer.password ?? '' };
   try {
-    await registry.run(keychain, {
+    await registry.run(await keychainFor(services, step.fn), {
       program: 'cosign',
       args: [...args, image],
       images: [image],

@@ -42,9 +42,10 @@ export function chooseToolchain(
 
   const parts = versions[0]?.split('.').length ?? 1;
   const tags = own ? [own] : [...versions, ...all.flatMap(({ text }) => tagsIn(text, parts))];
-  for (const asked of [all, all.filter(({ inherited }) => !inherited)]) {
+  const firm = all.filter(({ isHint }) => !isHint);
+  for (const asked of [all, firm, firm.filter(({ inherited }) => !inherited)]) {
     const tag = tags.find((candidate) => asked.every((one) => one.accepts(newestOf(candidate))));
-    if (!tag || (asked.length === 0 && all.length > 0)) continue;
+    if (!tag || (asked.length === 0 && firm.length > 0)) continue;
     const from = asked.map((one) => `${one.from} (${one.text})`).join(', ');
     return {
       version: {
@@ -57,8 +58,8 @@ export function chooseToolchain(
   }
   throw notHonoured(
     own
-      ? `${describe(all)}, but the chart's images.${language} fixes the version at ${own}; use the chart's runtimes in its place, or set build.version`
-      : `${describe(all)}, and no version of ${language} fits; change that, or set build.version`,
+      ? `${describe(firm)}, but the chart's images.${language} fixes the version at ${own}; use the chart's runtimes in its place, or set build.version`
+      : `${describe(firm)}, and no version of ${language} fits; change that, or set build.version`,
   );
 }
 

@@ -14,6 +14,8 @@ export interface Declaration {
   accepts(version: string): boolean;
   /** From a folder above the function's, so that the function's own declarations win over it. */
   inherited?: boolean;
+  /** Only a hint, which gives way to any declaration. */
+  isHint?: boolean;
 }
 
 export interface VersionFinding extends Finding {

@@ -47,8 +47,9 @@ export class Repository {
     return this.#busy > 0 ? 0 : Date.now() - this.#lastUsed;
   }
 
-  /** The commit that a revision names now. A branch wins over a tag, and both over a commit id. */
+  /** The commit that a revision names now. A branch wins over a tag, and both over a short commit id. */
   async resolve(revision: string | undefined): Promise<string> {
+    if (revision && /^[\da-f]{40}$/i.test(revision)) return revision.toLowerCase();
     const refs = await this.#listings.run('', () => this.#listRefs());
     const names = revision
       ? [`refs/heads/${revision}`, `refs/tags/${revision}^{}`, `refs/tags/${revision}`, `${revision}^{}`, revision]
@@ -69,7 +70,6 @@ export class Repository {
 
   async #commitById(revision: string): Promise<string | undefined> {
     const id = revision.toLowerCase();
-    if (/^[\da-f]{40}$/.test(id)) return id;
     if (!/^[\da-f]{4,39}$/.test(id)) return undefined;
     if (!this.#shortIds.has(id)) {
       // No server expands a short id, so this needs the whole history.
@@ -180,9 +180,9 @@ export class Repository {
     return answer;
   }
 
-  /** Hands a tree, as a tar stream, to the reader. */
-  async archive(tree: string, reader: (tar: Readable) => Promise<void>): Promise<void> {
-    const git = execa('git', ['archive', tree], {
+  /** Hands a tree, or some paths in it, to the reader as a tar stream. */
+  async archive(tree: string, paths: string[], reader: (tar: Readable) => Promise<void>): Promise<void> {
+    const git = execa('git', ['--literal-pathspecs', 'archive', tree, '--', ...paths], {
       env: this.#environment,
       extendEnv: false,
       buffer: { stdout: false },

@@ -74,6 +74,11 @@ export class Cluster {
     ] as Store[];
   }
 
+  get jobs(): Store<Owned> {
+    const [dependent] = this.owned.entries().find(([{ kind }]) => kind === kinds.job) ?? [];
+    return this.storeOf(dependent ?? { kind: kinds.job });
+  }
+
   storeOf(dependent: OwnedKind): Store<Owned> {
     const store = this.owned.get(dependent);
     if (!store) throw new Error(`${dependent.kind.kind} is not a registered dependent`);

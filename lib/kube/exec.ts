@@ -57,6 +57,8 @@ export async function exec(
     yield Buffer.of(CHANNEL.close, CHANNEL.stdin);
   }
 
+  // Load balancers drop a connection that is silent for some minutes.
+  const keepAlive = setInterval(() => socket.readyState === socket.OPEN && socket.ping(), 30_000);
   try {
     await once(socket, 'open', { signal });
     const discard = new Writable({ write: (_chunk, _encoding, done) => done() });
@@ -65,6 +67,7 @@ export async function exec(
     // The command's own verdict says more than the broken pipe that its early exit causes.
     await Promise.race([received, Promise.resolve(sent).then(() => received)]);
   } finally {
+    clearInterval(keepAlive);
     frames.destroy();
   }
   const verdict = JSON.parse(status || '{"message":"the connection to the pod broke"}') as {

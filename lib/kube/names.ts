@@ -22,12 +22,12 @@ export function keyOf({ namespace, name }: Ref): string {
  * Names a release's Deployment. The piece of the uid keeps it clear of the user's own objects
  * and of an earlier Function with the same name; the cut leaves room for suffixes within 63 characters.
  */
-export function workloadName({ name, uid }: Pick<Metadata, 'name' | 'uid'>, release: number): string {
+export function workloadName({ name, uid }: Pick<Metadata, 'name' | 'uid'>, release: number | 'builder'): string {
   return `${name.slice(0, 40).replace(/-+$/, '')}-${release}-${uid.slice(0, 6)}`;
 }
 
-export function buildJobName(owner: Pick<Metadata, 'name' | 'uid'>, release: number): string {
-  return `${workloadName(owner, release)}-build`;
+export function builderRef(owner: Metadata): Ref {
+  return { namespace: owner.namespace, name: workloadName(owner, 'builder') };
 }
 
 export function podSelector({ name }: Ref, workload: string): Record<string, string> {

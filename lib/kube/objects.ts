@@ -47,6 +47,7 @@ export interface EndpointSlice extends KubeObject {
 
 export interface ResourceQuota extends KubeObject {
   spec?: { hard?: Record<string, string> };
+  status?: { hard?: Record<string, string>; used?: Record<string, string> };
 }
 
 /** A Secret or a ConfigMap. */

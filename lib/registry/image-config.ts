@@ -7,6 +7,9 @@ export const PROBES_LABEL = `${GROUP}.probes`;
 export interface ImageConfig {
   User?: string;
   Env?: string[];
+  Entrypoint?: string[];
+  Cmd?: string[];
+  WorkingDir?: string;
   ExposedPorts?: Record<string, object>;
   Labels?: Record<string, string>;
 }

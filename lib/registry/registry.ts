@@ -3,16 +3,20 @@ import { join } from 'node:path';
 import { execa, ExecaError } from 'execa';
 import { LRUCache } from 'lru-cache';
 import { Batcher } from '../support/batcher.ts';
-import { isTerminal, terminal, transient } from '../support/errors.ts';
-import { checkHost, explainGuard, upstreamFor } from '../support/guard.ts';
+import { transient } from '../support/errors.ts';
+import { checkHost, upstreamFor } from '../support/guard.ts';
 import { hashOf } from '../support/hash.ts';
 import { Lanes } from '../support/lanes.ts';
 import { withScratch } from '../support/scratch.ts';
 import type { Settings } from '../support/settings.ts';
-import { cut } from '../support/text.ts';
+import { Connection } from './connection.ts';
+import { registryFault } from './faults.ts';
 import type { ImageConfig } from './image-config.ts';
 import { parseImageName } from './image-name.ts';
-import { OPERATOR_LOGIN, type Keychain } from './keychain.ts';
+import { ImageRepository, RepositoryMemory } from './image-repository.ts';
+import type { Image } from './image.ts';
+import type { Keychain } from './keychain.ts';
+import { Transport } from './transport.ts';
 
 interface Call {
   program?: 'crane' | 'cosign';
@@ -24,10 +28,12 @@ interface Call {
   timeout?: number;
 }
 
-/** Talks to registries through crane. */
+/** Talks to registries: to a Function's own repository directly, and about any other image through crane. */
 export class Registry {
   readonly #settings: Settings;
   readonly #guardUrl: string;
+  readonly #transport: Transport;
+  readonly #repositories = new LRUCache<string, RepositoryMemory>({ max: 200, ttl: 3600_000, ttlAutopurge: true });
   readonly #lookups = new Batcher<string>(300);
   readonly #processes = new Lanes(8);
   readonly #bases = new LRUCache<string, string>({ max: 200, ttl: 5 * 60_000 });
@@ -36,6 +42,7 @@ export class Registry {
   constructor(settings: Settings, guardUrl: string) {
     this.#settings = settings;
     this.#guardUrl = guardUrl;
+    this.#transport = new Transport(settings, guardUrl);
   }
 
   /** Names an image by its digest. With an architecture, an index gives way to that platform's image. */
@@ -55,14 +62,6 @@ export class Registry {
     return pinned;
   }
 
-  /** Like `pin`, but an image that is not there is `undefined`. */
-  find(keychain: Keychain, image: string): Promise<string | undefined> {
-    return this.pin(keychain, image).catch((error: unknown) => {
-      if (isTerminal(error) && error.type === 'ImageNotFound') return undefined;
-      throw error;
-    });
-  }
-
   /** The configuration of an image that is named by digest. */
   async config(keychain: Keychain, pinned: string, architecture: string): Promise<ImageConfig> {
     const key = hashOf([pinned, architecture, keychain.dockerConfig([parseImageName(pinned).repository])]);
@@ -75,19 +74,35 @@ export class Registry {
     return config;
   }
 
-  /** Adds layers and settings to an image, and pushes the result. Returns it by digest. */
-  async derive(keychain: Keychain, from: string, to: string, flags: string[], signal: AbortSignal): Promise<string> {
-    const args = ['mutate', ...flags, `--tag=${to}`, '--', from];
-    return pinnedTo(to, await this.run(keychain, { args, images: [from, to], signal }));
+  open(keychain: Keychain, name: string, signal: AbortSignal): ImageRepository {
+    const login = keychain.loginFor(name)?.login;
+    const key = hashOf([keychain.namespace, name, login]);
+    const memory =
+      this.#repositories.get(key) ??
+      new RepositoryMemory(new Connection(this.#transport, name, login, keychain.isTrusted(name)));
+    this.#repositories.set(key, memory);
+    return new ImageRepository(name, memory, keychain, signal);
   }
 
-  /** Pushes an image from a file in Docker's archive format. Returns it by digest. */
-  async pushArchive(keychain: Keychain, file: string, to: string, signal: AbortSignal): Promise<string> {
-    return pinnedTo(to, await this.run(keychain, { args: ['push', '--', file, to], images: [to], signal }));
+  /** Gives a repository its own copy of a pinned image, to add layers to. Within one registry no layer is sent. */
+  async copyInto(
+    keychain: Keychain,
+    repository: ImageRepository,
+    pinned: string,
+    signal: AbortSignal,
+  ): Promise<Image & { pinned: string }> {
+    const tag = `base-${parseImageName(pinned).digest?.slice('sha256:'.length, 31)}`;
+    const target = `${repository.name}:${tag}`;
+    const known = await repository.find(tag);
+    if (known) return known;
+    await this.run(keychain, { args: ['copy', '--', pinned, target], images: [pinned, target], signal });
+    const copied = await repository.find(tag);
+    if (!copied) throw transient('RegistryUnavailable', `${target} was pushed, but cannot be read`);
+    return copied;
   }
 
   isInsecure(image: string): boolean {
-    return this.#settings.insecureRegistries.includes(parseImageName(image).host);
+    return this.#transport.isInsecure(parseImageName(image).host);
   }
 
   #lookUp(keychain: Keychain, args: string[], image: string): Promise<string> {
@@ -138,39 +153,4 @@ export class Registry {
         : error;
     });
   }
-}
-
-function pinnedTo(tag: string, printed: string): string {
-  return `${parseImageName(tag).repository}@${printed.split('@').at(-1)}`;
-}
-
-function registryFault(keychain: Keychain, images: string[], stderr: string): Error {
-  const last = stderr.slice(Math.max(0, stderr.lastIndexOf('Error: '))).trim();
-  const said = cut(explainGuard(last.replace(/\s+/g, ' ')), 500);
-  const image =
-    images.findLast((candidate) => last.includes(parseImageName(candidate).repository.replace(/^[^/]*/, ''))) ??
-    images[0] ??
-    '';
-  const { repository, host } = parseImageName(image);
-  if (/UNAUTHORIZED|DENIED|401 Unauthorized|403 Forbidden/.test(last)) {
-    const source = keychain.loginFor(repository)?.source ?? 'a dockerconfigjson Secret, and name it in build.secretRef';
-    // No watch tells of a renewed registrySecret: the kubelet replaces its file, and a later attempt reads that.
-    return (source === OPERATOR_LOGIN ? transient : terminal)(
-      'AuthenticationFailed',
-      `${repository} refused access; put a working credential in ${source}. ${said}`,
-    );
-  }
-  if (/MANIFEST_UNKNOWN|NAME_UNKNOWN|NOT_FOUND|404 Not Found/.test(last)) {
-    return terminal('ImageNotFound', `the image ${image} does not exist; check its name and tag`);
-  }
-  if (/no child with platform/.test(last)) {
-    return terminal('PlatformMissing', `the image ${image} has no variant for the nodes' platform; use one that has`);
-  }
-  if (/x509:/.test(last)) {
-    return terminal(
-      'CertificateUntrusted',
-      `the certificate of ${host} is not trusted; add its CA to the chart's caBundle`,
-    );
-  }
-  return transient('RegistryUnavailable', `the registry ${host} is unavailable: ${said}`);
 }

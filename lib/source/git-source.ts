@@ -8,6 +8,8 @@ import { inMiB, limits } from '../support/limits.ts';
 import { joinPaths, missingFolder } from './snapshot.ts';
 import { isSafePath, sourceTooLarge, type Source, type SourceFile, type Visitor } from './source.ts';
 
+const PATHS_NAMED = 500;
+
 /** One repository's share of the source: the function's own folder, or a submodule below it. */
 interface Part {
   remote: Remote;
@@ -141,11 +143,17 @@ export async function gitSource(git: Git, remote: Remote, commit: string, path: 
       const file = files.get(name);
       return file ? readBlob(git, file.part.remote, file.part.commit, name, file) : Buffer.alloc(0);
     },
-    async walk(visit) {
+    async walk(visit, wanted) {
+      // Git matches each path against each file, and knows no name that was not UTF-8 by its decoded form.
+      const named = wanted && wanted.length <= PATHS_NAMED && !wanted.join().includes('\ufffd') ? wanted : undefined;
       for (const part of parts) {
+        const paths = named
+          ?.filter((name) => files.get(name)?.part === part)
+          .map((name) => name.slice(part.prefix.length));
+        if (paths?.length === 0) continue;
         const repository = git.open(part.remote);
         await repository.fetch(part.commit);
-        await repository.archive(part.tree, (tar) => visitArchive(tar, part.prefix, visit));
+        await repository.archive(part.tree, paths ?? [], (tar) => visitArchive(tar, part.prefix, visit));
       }
     },
   };

@@ -38,13 +38,17 @@ export async function select(snapshot: Snapshot, root: string, folders: string[]
     ]),
     files,
     read,
-    async walk(visit) {
-      for (const [path, { size, isLink, executable }] of loose) {
+    async walk(visit, wanted) {
+      const isWanted = wanted ? (path: string): boolean => wanted.includes(path) : (): boolean => true;
+      for (const [path, { size, isLink, executable }] of [...loose].filter(([one]) => isWanted(one))) {
         const content = await read(path);
         await visit({ path, size, executable, linkTarget: isLink ? content.toString() : undefined, content });
       }
       for (const [folder, part] of parts)
-        await part.walk((entry) => visit({ ...entry, path: `${folder}/${entry.path}` }));
+        await part.walk(
+          (entry) => visit({ ...entry, path: `${folder}/${entry.path}` }),
+          wanted?.flatMap((path) => (isWithin(folder, path) ? posix.relative(folder, path) : [])),
+        );
     },
   };
 }

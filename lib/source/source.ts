@@ -27,8 +27,8 @@ export interface Source {
   tree: string;
   files: Map<string, SourceFile>;
   read(path: string): Promise<Buffer>;
-  /** Visits every file, always in the same order. */
-  walk(visit: Visitor): Promise<void>;
+  /** Visits the files, always in the same order. With `wanted`, it may pass over the others. */
+  walk(visit: Visitor, wanted?: string[]): Promise<void>;
 }
 
 export function isSafePath(path: string): boolean {

@@ -26,6 +26,14 @@ export class Sources {
     return this.#git.open(remote).resolve(revision);
   }
 
+  prefetch(remote: Remote, commit: string): void {
+    // Whoever needs the commit fetches it again, and gets the error.
+    this.#git
+      .open(remote)
+      .fetch(commit)
+      .catch(() => undefined);
+  }
+
   at(remote: Remote, commit: string): GitSnapshot {
     return gitSnapshot(this.#git, remote, commit);
   }

@@ -19,8 +19,10 @@ export const limits = {
   linkTarget: 4096,
   /** How long one tenant's YAML, patterns or Secrets may hold the thread that all Functions share. */
   parseMilliseconds: 5000,
-  /** One layer that a build Job hands over, before compression. */
+  /** One layer of an image, before compression. */
   layerSize: 4096 * MiB,
+  /** A manifest or an image's configuration. */
+  registryAnswer: 8 * MiB,
   buildLog: MiB / 4,
   /** How much of an answer is read and searched. */
   answerRead: MiB,

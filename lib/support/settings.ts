@@ -19,5 +19,7 @@ export interface Settings {
   caFile?: string;
   signingDir?: string;
   buildConcurrency: number;
+  /** How long a builder stays after a build, and how many may in all. */
+  builders: { idleMilliseconds: number; max: number };
   workDir: string;
 }

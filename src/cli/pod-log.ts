@@ -26,17 +26,18 @@ export function started({ status }: Pod, container: string): ContainerStatus | u
   );
 }
 
-export async function printLog(
+interface LogOptions {
+  follow?: boolean;
+  previous?: boolean;
+  tail?: number;
+}
+
+export async function logLines(
   kube: Kube,
   pod: Pod,
   container: string,
-  {
-    follow = false,
-    previous = false,
-    tail,
-    prefix = '',
-  }: { follow?: boolean; previous?: boolean; tail?: number; prefix?: string },
-): Promise<void> {
+  { follow = false, previous = false, tail }: LogOptions,
+): Promise<AsyncIterable<string>> {
   const input = await kube.open(pathOf(kinds.pod, pod.metadata, 'log'), {
     query: {
       container,
@@ -46,7 +47,23 @@ export async function printLog(
     },
     signal: new AbortController().signal,
   });
-  for await (const line of createInterface({ input, crlfDelay: Infinity })) console.log(prefix + line);
+  async function* read(): AsyncGenerator<string> {
+    try {
+      yield* createInterface({ input, crlfDelay: Infinity });
+    } finally {
+      input.destroy();
+    }
+  }
+  return read();
+}
+
+export async function printLog(
+  kube: Kube,
+  pod: Pod,
+  container: string,
+  options: LogOptions & { prefix?: string },
+): Promise<void> {
+  for await (const line of await logLines(kube, pod, container, options)) console.log((options.prefix ?? '') + line);
 }
 
 export function selectRole(name: string, role: string): Record<string, string> {

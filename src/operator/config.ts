@@ -51,6 +51,8 @@ const environment = z.object({
   FUNCFLOW_SIGNING_DIR: optional,
   FUNCFLOW_WEBHOOK_SECRET: optional,
   FUNCFLOW_BUILD_CONCURRENCY: z.coerce.number().int().min(1).default(4),
+  FUNCFLOW_BUILDER_IDLE_TIME: z.string().default('10m'),
+  FUNCFLOW_IDLE_BUILDERS: z.coerce.number().int().min(1).default(20),
   FUNCFLOW_WORK_DIR: z.string().default(tmpdir()),
   FUNCFLOW_LOG_LEVEL: z.enum(['trace', 'debug', 'info', 'warn', 'error']).default('info'),
   FUNCFLOW_WEBHOOK_PORT: port(8080),

@@ -48,7 +48,7 @@ async function run(config: Config, log: Logger): Promise<void> {
     watcher.sync(),
   ]);
   await patiently('Temporal', () => watcher.start());
-  serveWebhook(config.FUNCFLOW_WEBHOOK_PORT, config.FUNCFLOW_WEBHOOK_SECRET, (urls) => watcher.poller.pollNow(urls));
+  serveWebhook(config.FUNCFLOW_WEBHOOK_PORT, config.FUNCFLOW_WEBHOOK_SECRET, (push) => watcher.poller.pollNow(push));
   troubles = () => watcher.troubles();
   log.info({ cluster: settings.cluster, namespaces: settings.namespaces }, 'started');
 

@@ -4,6 +4,9 @@ import { rootCertificates } from 'node:tls';
 import type { Client } from '@temporalio/client';
 import type { Logger } from 'pino';
 import type { Services } from '../../activities/services.ts';
+import { Builders } from '../../lib/build/builder/builders.ts';
+import { BuilderKeeper } from '../../lib/build/builder/keeper.ts';
+import { Builds } from '../../lib/build/builds.ts';
 import { Projects } from '../../lib/build/projects.ts';
 import { Git } from '../../lib/git/git.ts';
 import type { Kube } from '../../lib/kube/client.ts';
@@ -21,6 +24,7 @@ import { dependents } from '../../lib/serving/dependents/index.ts';
 import { Sources } from '../../lib/source/sources.ts';
 import { Backlog } from '../../lib/support/backlog.ts';
 import { baseImages } from '../../lib/support/base-images.ts';
+import { milliseconds } from '../../lib/support/duration.ts';
 import { messageOf } from '../../lib/support/errors.ts';
 import { FairSlots } from '../../lib/support/fair-slots.ts';
 import { startGuard } from '../../lib/support/guard.ts';
@@ -74,6 +78,7 @@ export async function settingsFrom(config: Config, kube: Kube): Promise<Settings
     caFile: config.FUNCFLOW_CA_FILE && (await trustBundle(config.FUNCFLOW_CA_FILE, workDir)),
     signingDir: config.FUNCFLOW_SIGNING_DIR,
     buildConcurrency: config.FUNCFLOW_BUILD_CONCURRENCY,
+    builders: { idleMilliseconds: milliseconds(config.FUNCFLOW_BUILDER_IDLE_TIME), max: config.FUNCFLOW_IDLE_BUILDERS },
     workDir,
   };
 }
@@ -105,10 +110,13 @@ export async function createServices(
     projects: new Projects(sources, settings.images),
     registry: new Registry(settings, guardUrl),
     buildSlots: new FairSlots(settings.buildConcurrency),
+    builders: new Builders(base),
     records: new ReleaseRecords(base, metrics),
     repairs: new Repairs(cluster, dependents),
     schedules: new Schedules(temporal, workflows, base),
     overviews: new Overviews(base, workflows),
   };
-  return { ...services, metrics, reconciler: new Reconciler(services) };
+  const builds = new Builds(services);
+  const builderKeeper = new BuilderKeeper({ ...services, builds });
+  return { ...services, metrics, builds, builderKeeper, reconciler: new Reconciler(services) };
 }

@@ -13,6 +13,7 @@ import { milliseconds } from '../../lib/support/duration.ts';
 import { isTerminal, problemOf } from '../../lib/support/errors.ts';
 import { hashOf } from '../../lib/support/hash.ts';
 import { masking } from '../../lib/support/text.ts';
+import type { Push } from './webhook.ts';
 
 /** A server's short outage is not worth a condition. A refused credential is, at once. */
 const FAILURES_TO_REPORT = 3;
@@ -58,12 +59,13 @@ export class Poller {
   }
 
   /** For a push webhook. Returns how many Functions follow the repository. */
-  pollNow(urls: string[]): number {
+  pollNow({ urls, ref, commit, defaultBranch }: Push): number {
     const identities = new Set(urls.flatMap((url) => repositoryIdentity(url) ?? []));
     const matching = this.#following().filter(({ spec }) =>
       identities.has(repositoryIdentity(spec.source?.git?.url ?? '') ?? ''),
     );
-    void this.#poll(matching);
+    const isFollowed = ({ revision = defaultBranch }: GitSource): boolean => ref === `refs/heads/${revision}`;
+    void this.#poll(matching, (git) => (isFollowed(git) ? commit : undefined));
     return matching.length;
   }
 
@@ -103,7 +105,8 @@ export class Poller {
     return period > 0 && last !== state.round && !justCloned;
   }
 
-  async #poll(functions: FunctionResource[]): Promise<void> {
+  /** `expected` names a commit to fetch while the repository is asked whether it is the newest. */
+  async #poll(functions: FunctionResource[], expected?: (git: GitSource) => string | undefined): Promise<void> {
     const { sources } = this.#services;
     // Credentials first, so that all lookups then start in the same moment.
     const remotes = new Map<string, Promise<Remote>>();
@@ -118,7 +121,7 @@ export class Poller {
         fn,
         state,
         basis: this.#basisOf(fn.metadata),
-        newest: () => remote.then((found) => this.#newest(fn, found, git)),
+        newest: () => remote.then((found) => this.#newest(fn, found, git, expected?.(git))),
       };
     });
     await Promise.allSettled(remotes.values());
@@ -134,8 +137,9 @@ export class Poller {
     );
   }
 
-  async #newest(fn: FunctionResource, remote: Remote, git: GitSource): Promise<Omit<Head, 'basis'>> {
+  async #newest(fn: FunctionResource, remote: Remote, git: GitSource, expected?: string): Promise<Omit<Head, 'basis'>> {
     const { sources, projects, cluster } = this.#services;
+    if (expected) sources.prefetch(remote, expected);
     const commit = await sources.newest(remote, git);
     const { tree, folder } = await projects.identify(fn, remote, commit);
     // A release of format 1 was built from its folder alone, and recorded git's hash of that.
@@ -151,6 +155,7 @@ export class Poller {
     if (findCondition(fn, 'Following')?.status === 'False') this.#tell(ref, { poll: {} });
     const latest = latestRelease(releasesOf(this.#services.cluster, fn));
     if (latest && (answeredTree(latest) === found.tree || latest.spec.hold?.pinned)) return;
+    if (basis && latest && answeredTree(latest)) this.#services.builds.startEarly({ fn, commit: found.commit });
     if (basis) this.#tell(ref, { head: { ...found, basis } });
     state.told = { tree: found.tree, basis };
   }

@@ -109,6 +109,7 @@ export class Watcher {
     const sweeper = new Sweeper(this.#services, expectationsOf(this.#services, this.#watchers));
     void this.#every(250, () => this.poller.tick());
     void this.#every(1000, () => invocations.expire());
+    void this.#every(500, () => this.#services.builderKeeper.tick());
     void this.#every(60_000, () => this.#services.git.evict());
     void this.#every(SWEEP_MILLISECONDS, () =>
       sweeper.sweep().then(

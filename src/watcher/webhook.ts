@@ -7,8 +7,21 @@ import { z } from 'zod';
 const MAX_BYTES = 25 * 1024 * 1024;
 
 const addresses = z.record(z.string(), z.unknown()).default({});
-const pushEvent = z.object({ repository: addresses, project: addresses });
+const hint = (pattern: RegExp): z.ZodType<string | undefined> => z.string().regex(pattern).optional().catch(undefined);
+const pushEvent = z.object({
+  repository: addresses,
+  project: addresses,
+  ref: hint(/./),
+  after: hint(/^(?!0{40})[\da-f]{40}$/),
+});
 const URL_FIELDS = ['clone_url', 'ssh_url', 'html_url', 'git_http_url', 'git_ssh_url'];
+
+export interface Push {
+  urls: string[];
+  ref?: string;
+  commit?: string;
+  defaultBranch?: string;
+}
 
 function same(given: unknown, expected: string): boolean {
   const digest = (text: string): Buffer => createHash('sha256').update(text).digest();
@@ -25,15 +38,17 @@ export function isAuthentic(headers: IncomingHttpHeaders, body: Buffer, secret: 
   );
 }
 
-function repositoryUrls(headers: IncomingHttpHeaders, body: Buffer): string[] {
+function readPush(headers: IncomingHttpHeaders, body: Buffer): Push {
   const isForm = headers['content-type']?.startsWith('application/x-www-form-urlencoded');
   const json = (isForm && new URLSearchParams(body.toString()).get('payload')) || body.toString();
-  const { repository, project } = pushEvent.parse(JSON.parse(json));
-  return URL_FIELDS.flatMap((field) => [repository[field], project[field]]).filter((url) => typeof url === 'string');
+  const { repository, project, ref, after } = pushEvent.parse(JSON.parse(json));
+  const texts = (field: string): string[] =>
+    [repository[field], project[field]].filter((one) => typeof one === 'string');
+  return { urls: URL_FIELDS.flatMap(texts), ref, commit: after, defaultBranch: texts('default_branch')[0] };
 }
 
 /** Takes push events. One only says "look now": what is released always comes from the repository itself. */
-export function serveWebhook(port: number, secret: string | undefined, onPush: (urls: string[]) => number): Server {
+export function serveWebhook(port: number, secret: string | undefined, onPush: (push: Push) => number): Server {
   async function answer(request: IncomingMessage): Promise<[number, string]> {
     if (request.method !== 'POST' || request.url !== '/webhook') return [404, 'POST push events to /webhook'];
     if (!secret?.trim()) return [403, "the webhook is off; set the chart's webhook.secret"];
@@ -42,7 +57,7 @@ export function serveWebhook(port: number, secret: string | undefined, onPush: (
     const body = await buffer(request);
     if (!isAuthentic(request.headers, body, secret.trim()))
       return [401, 'the signature or token does not match the secret'];
-    return [202, `${onPush(repositoryUrls(request.headers, body))} Functions follow this repository`];
+    return [202, `${onPush(readPush(request.headers, body))} Functions follow this repository`];
   }
 
   const server = createServer({ requestTimeout: 30_000 }, (request, response) => {

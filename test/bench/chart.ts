@@ -24,14 +24,14 @@ function pair(row: Row, y: number): string[] {
   ];
 }
 
-/** A pair of bars for each row that sets Funcflow against the pipeline. */
+/** A pair of bars for each row that sets Funcflow against a peer that it should beat. */
 export function chart(rows: Row[]): string {
   const compared = rows.filter(({ target }) => target?.kind === 'faster');
   const height = TOP + compared.length * ROW_HEIGHT;
   return [
     `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 ${WIDTH} ${height}" width="${WIDTH}" role="img"`,
     ' font-family="sans-serif" font-size="12" fill="#1f2328">',
-    '<title>Funcflow beside the usual pipeline</title>',
+    '<title>Funcflow beside the fastest peer</title>',
     `<rect width="${WIDTH}" height="${height}" fill="#fff"/>`,
     text(LEFT, 24, 'Median times; shorter is better. Each pair of bars has its own scale.'),
     ...compared.flatMap((row, index) => pair(row, TOP + index * ROW_HEIGHT)),

@@ -6,22 +6,14 @@ import { OPERATOR_NAMESPACE, REGISTRY } from '../../src/sandbox/network.ts';
 import type { KubeObject } from '../support/api.ts';
 import { Namespace } from '../support/namespace.ts';
 import { SHORT_BAKE } from '../support/releases.ts';
-import type { Repo } from '../support/repo.ts';
 import { credentials } from '../support/sandbox.ts';
+import { timed } from './group.ts';
 import { pushed, serving, type Guard } from './observe.ts';
 import type { Stages } from './results.ts';
+import type { Change, Timing } from './sides/side.ts';
 import type { Workspace } from './workspace.ts';
 
 export const system = new Namespace(OPERATOR_NAMESPACE);
-
-/** Milliseconds from the start of a change. */
-export interface Timing {
-  pushed: number;
-  serving: number;
-  stages?: Stages;
-  /** Whether the pipeline installed the dependencies, rather than taking them from its cache. */
-  installed?: boolean;
-}
 
 export function isReady(fn: KubeObject | undefined): boolean {
   return fn?.status?.phase === 'Ready' && fn.status.observedGeneration === fn.metadata.generation;
@@ -53,33 +45,62 @@ export function sendCommand({ ns }: Workspace, name: string, command: Command): 
   return ns.patch('Function', name, { metadata: { annotations: { [commandAnnotation(command)]: randomUUID() } } });
 }
 
-async function postWebhook(address: string, url: string): Promise<void> {
-  const body = JSON.stringify({ repository: { clone_url: url } });
+/** Returns a way to send the push event of a commit, with the fields that GitHub's has for it. */
+async function webhookOf({ url, commit }: Change): Promise<() => Promise<void>> {
+  const address = (await system.get('Service', 'funcflow')).spec.clusterIP;
+  const body = JSON.stringify({
+    ref: 'refs/heads/main',
+    after: commit,
+    repository: { clone_url: url, default_branch: 'main' },
+  });
   const signature = createHmac('sha256', credentials.webhookSecret).update(body).digest('hex');
-  const headers = { 'content-type': 'application/json', 'x-hub-signature-256': `sha256=${signature}` };
-  const response = await request(`http://${address}:8080/webhook`, { method: 'POST', headers, body });
-  const answer = await response.body.text();
-  if (response.statusCode !== 202) throw new Error(`The webhook answered ${response.statusCode}: ${answer}`);
+  const headers = {
+    'content-type': 'application/json',
+    'x-github-event': 'push',
+    'x-hub-signature-256': `sha256=${signature}`,
+  };
+  return async () => {
+    const response = await request(`http://${address}:8080/webhook`, { method: 'POST', headers, body });
+    const answer = await response.body.text();
+    if (response.statusCode !== 202) throw new Error(`The webhook answered ${response.statusCode}: ${answer}`);
+  };
 }
 
-/** Releases a repository's head: by applying the Function the first time, and by the webhook after that. */
-export async function releaseCommit(
-  space: Workspace,
-  name: string,
-  { repo, path, version }: { repo: Repo; path?: string; version: string },
-): Promise<Timing> {
-  const number = nextRelease(space, name);
-  const guard = failureGuard(space, name);
-  const operator = (await system.get('Service', 'funcflow')).spec.clusterIP;
-
-  const start = performance.now();
+function specOf({ url }: Change, path: string | undefined, enabled: boolean): object {
   // With polling on, a release could start before its clock.
-  if (number === 1)
-    await space.ns.applyFunction(name, { source: { git: { url: repo.url, path, interval: '0s' } }, ...SHORT_BAKE });
-  else await postWebhook(operator, repo.url);
-  await pushed(`${REGISTRY}/functions/${space.ns.name}/${name}`, repo.head, guard);
-  const toPushed = performance.now() - start;
-  await serving(space, name, version, guard);
-  const toServing = performance.now() - start;
-  return { pushed: toPushed, serving: toServing, stages: await released(space, name, number) };
+  return { source: { git: { url, path, interval: '0s' } }, deploy: { enabled }, ...SHORT_BAKE };
+}
+
+/** Times a release from its cause to an event, and then waits for its end. */
+async function timeRelease(space: Workspace, name: string, cause: () => Promise<unknown>, event: () => Promise<void>) {
+  const number = nextRelease(space, name);
+  // The watch for the event starts at once, as a peer's does.
+  const [milliseconds] = await Promise.all([timed(event), cause()]);
+  return { milliseconds, stages: await released(space, name, number) };
+}
+
+/** Times a commit until it is pushed, for a Function that does not deploy. A first build starts at the apply. */
+export async function buildCommit(space: Workspace, name: string, change: Change, path?: string): Promise<Timing> {
+  const apply = () => space.ns.applyFunction(name, specOf(change, path, false));
+  const repository = `${REGISTRY}/functions/${space.ns.name}/${name}`;
+  return timeRelease(space, name, change.kind === 'first' ? apply : await webhookOf(change), () =>
+    pushed(repository, change.commit, failureGuard(space, name)),
+  );
+}
+
+/** Makes a Function deploy, at the newest commit. */
+export async function startServing(space: Workspace, name: string, change: Change, path?: string): Promise<void> {
+  await space.ns.applyFunction(name, specOf(change, path, true));
+  await (
+    await webhookOf(change)
+  )();
+  await serving(space, name, change.version, failureGuard(space, name));
+  await space.until(() => space.get('Function', name)?.status.attempt.finishedAt);
+}
+
+/** Times a commit from its webhook until it answers. */
+export async function releaseCommit(space: Workspace, name: string, change: Change): Promise<Timing> {
+  return timeRelease(space, name, await webhookOf(change), () =>
+    serving(space, name, change.version, failureGuard(space, name)),
+  );
 }

@@ -6,7 +6,7 @@ import { request } from 'undici';
 import { REGISTRY } from '../../src/sandbox/network.ts';
 import { PATIENCE, type Workspace } from './workspace.ts';
 
-const INTERVAL = 10;
+const [REGISTRY_INTERVAL, SERVICE_INTERVAL] = [4, 10];
 
 /** Throws once the awaited event can no longer happen. */
 export type Guard = () => void;
@@ -17,8 +17,8 @@ export async function pushed(repository: string, commit: string, guard?: Guard):
   for (const start = performance.now(); performance.now() - start < PATIENCE; guard?.()) {
     const { tags } = (await (await request(url)).body.json()) as { tags?: string[] };
     if (tags?.some((tag) => tag.startsWith(commit.slice(0, 12)))) return;
-    // A long build is polled less often: the error stays within 1%, and the build keeps the cores.
-    await sleep(Math.max(INTERVAL, (performance.now() - start) / 100));
+    // A long build is polled less often: the error stays within 2%, and the build keeps the cores.
+    await sleep(Math.max(REGISTRY_INTERVAL, (performance.now() - start) / 50));
   }
   throw new Error(`${repository} got no image of ${commit}.`);
 }
@@ -42,7 +42,7 @@ export async function serving(space: Workspace, service: string, version: string
         () => {},
       );
     }
-    if (await Promise.race([answered, sleep(INTERVAL, false)])) return;
+    if (await Promise.race([answered, sleep(SERVICE_INTERVAL, false)])) return;
   }
   throw new Error(`The Service ${service} never answered with ${version}.`);
 }

@@ -5,18 +5,30 @@ export const GROUPS = [
   'reactions',
   'prebuilt',
   'node',
-  'python',
+  'hook',
   'typescript',
+  'python',
   'go',
+  'java',
+  'rust',
   'monorepo',
   'large',
+  'dockerfile',
   'scale',
 ] as const;
 export type GroupName = (typeof GROUPS)[number];
 
+/** The kinds of row that a project has. */
+export const ROWS = ['first', 'warm', 'idle', 'serving'] as const;
+
 export interface Options {
   only: GroupName[];
+  rows: (typeof ROWS)[number][];
   runs?: number;
+  firstRuns?: number;
+  buildkit?: string;
+  ko?: string;
+  uv?: string;
   functions: number;
   restSeconds: number;
   restart: boolean;

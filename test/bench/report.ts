@@ -3,17 +3,29 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { program } from 'commander';
 import { packagePath } from '../../src/sandbox/instance.ts';
 import { chart } from './chart.ts';
-import type { Results } from './results.ts';
+import type { GroupResult, Results, Row } from './results.ts';
 import { resultsMarkdown } from './table.ts';
 
 const FIGURES = /(?<=<!-- figures:start -->\n).*(?=<!-- figures:end -->)/s;
-const CHART = '![Funcflow beside the usual pipeline](performance.svg)';
+const CHART = '![Funcflow beside the fastest peer](performance.svg)';
+
+/** A group's rows may come from several runs, each with its own `--rows`. */
+function merge(parts: GroupResult[]): GroupResult {
+  // Two rows to serving share a name, and differ in their target.
+  const keyOf = ({ work, target }: Row) => `${work} ${target?.kind === 'within'}`;
+  const rows = new Map(parts.flatMap((part) => part.rows).map((row) => [keyOf(row), row]));
+  return { ...parts.at(-1)!, rows: [...rows.values()] };
+}
 
 const files = program
-  .argument('<files...>', 'the output of `npm run bench -- --out`; a group in a later file replaces an earlier one')
+  .argument('<files...>', 'the output of `npm run bench -- --out`; a row in a later file replaces an earlier one')
   .parse().args;
 const runs = files.map((file): Results => JSON.parse(readFileSync(file, 'utf8')));
-const groups = [...new Map(runs.flatMap((run) => run.groups).map((group) => [group.name, group])).values()];
+const parts = Map.groupBy(
+  runs.flatMap((run) => run.groups),
+  ({ name }) => name,
+);
+const groups = [...parts.values()].map(merge);
 
 const page = packagePath('docs/performance.md');
 const before = readFileSync(page, 'utf8');

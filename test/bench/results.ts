@@ -1,5 +1,5 @@
-/** `faster` and `within` are ratios to the baseline. `under` and `atMost` are in the row's unit. */
-export type Target = { kind: 'faster' | 'within' | 'under' | 'atMost'; value: number };
+/** `faster` and `within` are ratios to the baseline. The others are in the row's unit, and `above` is a margin over it. */
+export type Target = { kind: 'faster' | 'within' | 'above' | 'under' | 'atMost'; value: number };
 export type Unit = 'ms' | 'MB' | 'per second' | 'count';
 /** Milliseconds by the name of a release's step. */
 export type Stages = Record<string, number>;
@@ -39,6 +39,7 @@ export interface GroupResult {
   name: string;
   seconds: number;
   rows: Row[];
+  notes?: string[];
   error?: string;
 }
 
@@ -48,7 +49,7 @@ export interface Results {
   groups: GroupResult[];
 }
 
-function median(samples: number[]): number {
+export function median(samples: number[]): number {
   const sorted = samples.toSorted((a, b) => a - b);
   const middle = (sorted.length - 1) / 2;
   return (sorted[Math.floor(middle)]! + sorted[Math.ceil(middle)]!) / 2;
@@ -65,8 +66,14 @@ function medianStages(runs: Stages[]): Stages {
   return Object.fromEntries(names.map((name) => [name, median(runs.map((stages) => stages[name] ?? 0))]));
 }
 
-function meets({ kind, value }: Target, figure: number, ratio = NaN): boolean {
-  return { faster: ratio >= value, within: ratio <= value, under: figure < value, atMost: figure <= value }[kind];
+function meets({ kind, value }: Target, figure: number, baseline = NaN, ratio = NaN): boolean {
+  return {
+    faster: ratio >= value,
+    within: ratio <= value,
+    above: figure - baseline <= value,
+    under: figure < value,
+    atMost: figure <= value,
+  }[kind];
 }
 
 export function toRow({ work, unit = 'ms', samples, target, stages, ...measurement }: Measurement): Row {
@@ -77,6 +84,6 @@ export function toRow({ work, unit = 'ms', samples, target, stages, ...measureme
   };
   const ratio =
     baseline && (target?.kind === 'faster' ? baseline.median / funcflow.median : funcflow.median / baseline.median);
-  const met = target && meets(target, funcflow.median, ratio);
+  const met = target && meets(target, funcflow.median, baseline?.median, ratio);
   return { work, unit, funcflow, baseline, ratio, target, met, stages: stages && medianStages(stages) };
 }

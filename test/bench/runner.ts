@@ -1,6 +1,7 @@
 // Runs in the cluster's network, so that this one process reaches Services, pods and the registry directly.
 import { writeFileSync } from 'node:fs';
 import { availableParallelism, cpus, loadavg, release, totalmem } from 'node:os';
+import { IMAGES } from '../../src/sandbox/images/names.ts';
 import { api } from '../support/api.ts';
 import type { Group } from './group.ts';
 import { builds } from './groups/builds.ts';
@@ -10,13 +11,18 @@ import { prebuilt } from './groups/prebuilt.ts';
 import { reactions } from './groups/reactions.ts';
 import { scale } from './groups/scale.ts';
 import type { GroupName, Options } from './options.ts';
-import { pullBaseImages } from './pods.ts';
+import { pullImages } from './pods.ts';
+import { dockerfile } from './projects/dockerfile.ts';
 import { go } from './projects/go.ts';
+import { java } from './projects/java.ts';
 import { large } from './projects/large.ts';
 import { monorepo } from './projects/monorepo.ts';
-import { node, typescript } from './projects/node.ts';
+import { hook, node } from './projects/node.ts';
 import { python } from './projects/python.ts';
+import { rust } from './projects/rust.ts';
+import { typescript } from './projects/typescript.ts';
 import { toRow, type GroupResult, type Results } from './results.ts';
+import { startBuildkitd, type Buildkitd } from './sides/buildkitd.ts';
 import { resultsMarkdown } from './table.ts';
 import { withWorkspace } from './workspace.ts';
 
@@ -25,12 +31,16 @@ const groups: Record<GroupName, Group> = {
   invocation,
   reactions,
   prebuilt,
-  node: builds(node, 3, { funcflow: 5, pipeline: 3, floor: 5 }),
-  python: builds(python, 3, { funcflow: 5, pipeline: 3, floor: 5 }),
-  typescript: builds(typescript, 3, { funcflow: 3, pipeline: 3 }),
-  go: builds(go, 1, { funcflow: 3, pipeline: 1 }),
-  monorepo: builds(monorepo, 1, { funcflow: 3, pipeline: 1, floor: 3 }),
-  large: builds(large, 1, { funcflow: 5, pipeline: 1, floor: 5 }),
+  node: builds(node),
+  hook: builds(hook),
+  typescript: builds(typescript),
+  python: builds(python),
+  go: builds(go),
+  java: builds(java),
+  rust: builds(rust),
+  monorepo: builds(monorepo),
+  large: builds(large),
+  dockerfile: builds(dockerfile),
   scale,
 };
 
@@ -48,7 +58,7 @@ const results: Results = {
   groups: [],
 };
 
-async function runGroup(name: GroupName): Promise<GroupResult> {
+async function runGroup(name: GroupName, buildkitd?: Buildkitd): Promise<GroupResult> {
   const result: GroupResult = { name, seconds: 0, rows: [] };
   const start = performance.now();
   try {
@@ -56,8 +66,10 @@ async function runGroup(name: GroupName): Promise<GroupResult> {
       groups[name]({
         space,
         options,
+        buildkitd,
         runs: (usual) => options.runs ?? usual,
         report: (measurement) => result.rows.push(toRow(measurement)),
+        note: (text) => (result.notes ??= []).push(text),
       }),
     );
   } catch (error) {
@@ -67,13 +79,18 @@ async function runGroup(name: GroupName): Promise<GroupResult> {
   return { ...result, seconds: Math.round((performance.now() - start) / 1000) };
 }
 
-await withWorkspace(pullBaseImages);
-for (const name of options.only) {
-  console.error(`Measuring ${name}`);
-  const result = await runGroup(name);
-  results.groups.push(result);
-  console.error(`${name} ${result.error ? 'failed' : 'ended'} after ${result.seconds} s`);
-  if (options.out) writeFileSync(options.out, `${JSON.stringify(results, null, 2)}\n`);
+await withWorkspace((space) => pullImages(space, [IMAGES.node]));
+const buildkitd = options.buildkit ? await startBuildkitd(options.buildkit) : undefined;
+try {
+  for (const name of options.only) {
+    console.error(`Measuring ${name}`);
+    const result = await runGroup(name, buildkitd);
+    results.groups.push(result);
+    console.error(`${name} ${result.error ? 'failed' : 'ended'} after ${result.seconds} s`);
+    if (options.out) writeFileSync(options.out, `${JSON.stringify(results, null, 2)}\n`);
+  }
+} finally {
+  await buildkitd?.stop();
 }
 
 const output = options.json ? JSON.stringify(results, null, 2) : await resultsMarkdown(results);

@@ -16,14 +16,19 @@ function targetText({ target, unit }: Row): string {
   if (!target) return '';
   const { kind, value } = target;
   return {
-    faster: `${value}x faster`,
+    faster: value === 1 ? 'no slower' : `${value}x faster`,
+    above: `within ${amount(value, unit)}`,
     within: `within ${value}x`,
     under: `under ${amount(value, unit)}`,
     atMost: `at most ${amount(value, unit)}`,
   }[kind];
 }
 
-export function ratioText({ ratio, target }: Row): string {
+export function ratioText({ ratio, target, funcflow, baseline, unit }: Row): string {
+  if (target?.kind === 'above' && baseline) {
+    const margin = funcflow.median - baseline.median;
+    return `${amount(Math.abs(margin), unit)} ${margin < 0 ? 'less' : 'more'}`;
+  }
   return ratio === undefined ? '' : `${ratio.toFixed(2)}x ${target?.kind === 'faster' ? 'as fast' : 'as long'}`;
 }
 
@@ -61,6 +66,7 @@ export function resultsMarkdown({ startedAt, hardware, groups }: Results): Promi
     `Measured on ${startedAt.slice(0, 10)} with ${cores} cores (${cpu}), ${memoryGiB} GiB of memory, ` +
       `Linux ${kernel} and Kubernetes ${kubernetes}.`,
     figuresTable(rows),
+    ...new Set(groups.flatMap(({ notes }) => notes ?? [])),
     stagesTable(rows),
     ...groups.flatMap(({ name, error }) => (error ? `**The group ${name} failed:** ${error.split('\n')[0]}` : [])),
   ];

@@ -6,10 +6,13 @@ import { api, collectionPath, resourceOf, type KubeObject } from '../support/api
 import { eventually } from '../support/eventually.ts';
 import { Namespace } from '../support/namespace.ts';
 import { sandbox } from '../support/sandbox.ts';
+import { areAtRest, isBuilder } from './builder.ts';
 
 export const PATIENCE = 15 * 60_000;
 /** The node is still cleaning up just after a pod has gone. */
 const QUIET_MILLISECONDS = 1000;
+/** Time for the last writes of a build that started no pod and ended none. */
+const PAUSE_MILLISECONDS = 250;
 const KUBELET_TICK_MILLISECONDS = 1000;
 const KINDS = ['Function', 'Invocation', 'Deployment', 'Service', 'Job', 'Pod'] as const;
 type Kind = (typeof KINDS)[number];
@@ -48,16 +51,27 @@ export class Workspace {
     }
   }
 
+  /** Waits until no builder is at work. One that is warm stays. */
+  async rest(): Promise<void> {
+    const isAtRest = () => areAtRest(this.all('Job').filter(isBuilder), this.all('Pod'));
+    do {
+      await this.until(isAtRest);
+      await sleep(PAUSE_MILLISECONDS);
+    } while (!isAtRest());
+  }
+
   /**
-   * Waits until builds have gone and old pods have drained, so that the next run has the machine to itself.
+   * Waits until builders rest and old pods have drained, so that the next run has the machine to itself.
    * That ends on a tick of the kubelet, so `phase`, from 0 to 1, spreads a row's runs over the time to the next.
    */
   async settle(phase = 0): Promise<void> {
     const wanted = () => this.all('Deployment').reduce((sum, { spec }) => sum + spec.replicas, 0);
     const isOnlyOne = ({ metadata }: KubeObject, index: number, all: KubeObject[]) =>
       all.findIndex((other) => ownerOf(other.metadata) === ownerOf(metadata)) === index;
-    await this.until(() => this.all('Deployment').every(isOnlyOne) && this.all('Pod').length === wanted(), 120_000);
-    await sleep(QUIET_MILLISECONDS + phase * KUBELET_TICK_MILLISECONDS);
+    const pods = () => this.all('Pod').filter((pod) => !isBuilder(pod)).length;
+    await this.until(() => this.all('Deployment').every(isOnlyOne) && pods() === wanted(), 120_000);
+    await this.rest();
+    await sleep(QUIET_MILLISECONDS - PAUSE_MILLISECONDS + phase * KUBELET_TICK_MILLISECONDS);
   }
 
   async watch(): Promise<void> {

@@ -8,6 +8,7 @@ import { isIP, type AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { onTestFinished, vi } from 'vitest';
+import { baseImages } from '../../lib/support/base-images.ts';
 import { startGuard } from '../../lib/support/guard.ts';
 import type { Settings } from '../../lib/support/settings.ts';
 import { limits } from '../../lib/support/limits.ts';
@@ -64,9 +65,10 @@ export function settingsWith(changes: Partial<Settings> = {}): Settings {
     namespaces: [],
     registry: 'registry.test/functions',
     insecureRegistries: ['registry.test', 'other.test'],
-    images: { node: base('node'), python: base('python'), go: base('go'), static: base('static'), buildah: base('b') },
+    images: baseImages({}, { node: base('node'), static: base('static') }),
     proxy: {},
     buildConcurrency: 1,
+    builders: { idleMilliseconds: 0, max: 1 },
     workDir: tempFolder(),
     ...changes,
   };

@@ -14,6 +14,8 @@
   "FUNCFLOW_CA_FILE" (and $v.caBundle "/etc/funcflow/ca/ca.crt")
   "FUNCFLOW_SIGNING_DIR" (and $v.signingSecret "/etc/funcflow/signing")
   "FUNCFLOW_BUILD_CONCURRENCY" $v.buildConcurrency
+  "FUNCFLOW_BUILDER_IDLE_TIME" $v.builders.idleTime
+  "FUNCFLOW_IDLE_BUILDERS" $v.builders.maxIdle
   "FUNCFLOW_LOG_LEVEL" $v.logLevel
   "FUNCFLOW_TEMPORAL_UI_URL" $temporal.uiUrl
   "TEMPORAL_ADDRESS" ($temporal.address | default "127.0.0.1:7233")

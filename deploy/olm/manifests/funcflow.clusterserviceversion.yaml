@@ -337,10 +337,14 @@ spec:
                         valueFrom:
                           fieldRef:
                             fieldPath: metadata.namespace
+                      - name: FUNCFLOW_BUILDER_IDLE_TIME
+                        value: 10m
                       - name: FUNCFLOW_BUILD_CONCURRENCY
                         value: "4"
                       - name: FUNCFLOW_CLUSTER_NAME
                         value: local
+                      - name: FUNCFLOW_IDLE_BUILDERS
+                        value: "20"
                       - name: FUNCFLOW_LOG_LEVEL
                         value: info
                       - name: FUNCFLOW_REGISTRY

@@ -344,6 +344,9 @@ spec:
                 built:
                   description: What the build step left for the push step.
                   type: string
+                cache:
+                  description: The tag of the image that the Function's next builder can start on.
+                  type: string
                 image:
                   description: The image, by digest.
                   type: string

@@ -5,11 +5,12 @@ import { notHonoured } from '../manifest.ts';
 import { lines, shellWords } from '../shell.ts';
 import { takenFrom } from './docker/context.ts';
 import { readInstructions } from './docker/instructions.ts';
-import { IMAGE_ARCHIVE, type Context, type Recipe, type Runtime } from './runtime.ts';
+import { IMAGE_LAYOUT, type Context, type Recipe, type Runtime } from './runtime.ts';
 
 const JOB_FOLDER = 'dockerfile';
+const FILES = `/work/job/${JOB_FOLDER}`;
 
-/** The Job's arguments are buildah's flags for the cache and the build arguments. */
+/** Its arguments are buildah's flags for the cache and the build arguments. */
 const SCRIPT = `export BUILDAH_ISOLATION=chroot
 # An image's history keeps build arguments, so Secrets arrive as files. Older buildah cannot mount a --secret here.
 if [ -n "$SECRET_VARIABLES" ]; then
@@ -17,10 +18,9 @@ if [ -n "$SECRET_VARIABLES" ]; then
   for name in $SECRET_VARIABLES; do printenv "$name" | head -c -1 >"/work/secrets/$name"; done
   set -- --volume=/work/secrets:/run/secrets "$@"
 fi
-[ ! -e /work/${JOB_FOLDER}/ignore ] || set -- --ignorefile=/work/${JOB_FOLDER}/ignore "$@"
-buildah build --layers --format docker --timestamp 0 --tag function --file /work/${JOB_FOLDER}/Dockerfile "$@" /app
-rm -f ${IMAGE_ARCHIVE}
-buildah push --quiet function docker-archive:${IMAGE_ARCHIVE}:function`;
+[ ! -e ${FILES}/ignore ] || set -- --ignorefile=${FILES}/ignore "$@"
+buildah build --pull-always --layers --format docker --timestamp 0 --tag function --file ${FILES}/Dockerfile "$@" /app
+buildah push --quiet function oci:${IMAGE_LAYOUT}:function`;
 
 function detect(files: Files): string | undefined {
   return files.first('Containerfile', 'Dockerfile');

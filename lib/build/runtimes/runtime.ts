@@ -52,6 +52,10 @@ export interface Install {
   production?: string;
   /** Then adds what only the build needs. */
   development?: string;
+  /** The manifests after whose change its scripts can run on the last install, and leave what they would from nothing. */
+  inPlace?: RegExp;
+  /** The names of a manager's own notes among the installed files. They are not shipped. */
+  volatile?: string[];
 }
 
 export interface Build {
@@ -62,21 +66,19 @@ export interface Build {
    * - `app`: /app as the script leaves it.
    * - `files`: only what it puts in OUTPUT, which becomes /app.
    * - `files-and-libraries`: that, above a layer of what it puts in LIBRARIES, which becomes /app too.
-   * - `image`: a whole image, which it writes to IMAGE_ARCHIVE.
+   * - `image`: a whole image, which it writes to IMAGE_LAYOUT as an OCI layout.
    */
   output: 'app' | 'files' | 'files-and-libraries' | 'image';
   /** Folders below /app that it fills, such as a compiler's cache, and that later builds start with. */
   cache?: {
     manifests: Manifests;
     paths: string[];
-    /** It files everything by content and none of the project's code writes to it, so an outdated one still helps. */
-    outlivesManifests?: boolean;
   };
 }
 
 export const OUTPUT = '/work/image/app';
 export const LIBRARIES = '/work/libraries/app';
-export const IMAGE_ARCHIVE = '/work/image.tar';
+export const IMAGE_LAYOUT = '/work/layout';
 /** Where `images.node` is copied to. */
 export const NODE_HOME = '/work/node';
 /** For package managers and their like, relative to /app. It is cached with an install, and never shipped. */
@@ -97,11 +99,11 @@ export interface Recipe {
   install?: Install;
   /** Without it, the source itself is shipped. */
   build?: Build;
-  /** How the image starts: through a script, which needs a shell there, or as one program, whose arguments hold no comma or quote. */
+  /** How the image starts: through a script, which needs a shell there, or as one program. */
   start?: Start | { program: string; args?: string[] };
   /** Files added to the source, relative to /app. */
   generated?: Record<string, string>;
-  /** Files for the Job alone, relative to /work. */
+  /** Files for the Job alone, relative to /work/job. */
   jobFiles?: Record<string, string>;
   /** Source files that take no part, such as committed packages that the install replaces. */
   excluded?: RegExp;

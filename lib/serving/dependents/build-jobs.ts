@@ -1,10 +1,10 @@
 import { kinds } from '../../kube/kinds.ts';
-import { releaseOf } from '../../kube/ownership.ts';
+import { builderRef } from '../../kube/names.ts';
 import type { Dependent } from '../dependent.ts';
 
-/** The build step makes and removes these. Pruning catches one whose release has been stopped. */
+/** Builds make a Function's builder, and its keeper ends it. Pruning catches any other Job. */
 export const buildJobs: Dependent = {
   kind: kinds.job,
   desired: () => [],
-  keeps: ({ releases }, job) => releases.some(({ spec, status }) => spec.number === releaseOf(job) && !status.outcome),
+  keeps: ({ fn }, job) => job.metadata.name === builderRef(fn.metadata).name,
 };

@@ -1,15 +1,15 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { FunctionResource } from '../../../crds/function.ts';
+import { BUILD_CONTAINER, LOG_MARKS } from '../../../lib/build/builder/commands.ts';
 import { tolerate } from '../../../lib/kube/client.ts';
 import { kinds } from '../../../lib/kube/kinds.ts';
-import { buildJobName } from '../../../lib/kube/names.ts';
 import { getFunction, type Cluster } from '../cluster.ts';
-import { printLog, selectRole, started, storedLog, type Pod } from '../pod-log.ts';
+import { logLines, selectRole, started, storedLog, type Pod } from '../pod-log.ts';
 import { isSettled } from '../progress.ts';
 
 const POLL_INTERVAL = 300;
 
-/** Prints the running build's log, else the one that the operator kept when the Job ended. */
+/** Prints the running build's log, else the one that the operator kept when the build ended. */
 export async function buildLog(
   cluster: Cluster,
   start: FunctionResource,
@@ -17,8 +17,9 @@ export async function buildLog(
 ): Promise<void> {
   const { name } = start.metadata;
   for (let fn = start; ; fn = await getFunction(cluster, name)) {
-    const pod = await buildPod(cluster, fn, release);
-    if (pod && (await printContainers(cluster, pod, follow))) return;
+    const { attempt } = fn.status;
+    const isRunning = attempt && !attempt.finishedAt && (release ?? attempt.number) === attempt.number;
+    if (isRunning && (await printRunning(cluster, name, follow).catch(tolerate(400, 404)))) return;
     if (!follow || release !== undefined || isSettled(fn)) break;
     await sleep(POLL_INTERVAL);
   }
@@ -31,26 +32,20 @@ export async function buildLog(
   console.log(stored.data.log.trimEnd());
 }
 
-async function buildPod({ kube, namespace }: Cluster, { metadata, status }: FunctionResource, release?: number) {
-  if (!status.attempt || status.attempt.finishedAt) return undefined;
-  const job = buildJobName(metadata, release ?? status.attempt.number);
-  return (await kube.list<Pod>(kinds.pod, namespace, selectRole(metadata.name, 'build')))
-    .filter((pod) => pod.metadata.ownerReferences?.some((owner) => owner.name === job))
-    .sort((a, b) => b.metadata.creationTimestamp.localeCompare(a.metadata.creationTimestamp))[0];
-}
-
-/** Prints the build's steps in their order. Returns false when there was nothing to read. */
-async function printContainers({ kube }: Cluster, first: Pod, follow: boolean): Promise<boolean> {
-  let pod: Pod | undefined = first;
-  let printed = false;
-  for (const { name } of [...(first.spec.initContainers ?? []), ...first.spec.containers]) {
-    while (follow && pod && !started(pod, name) && ['Pending', 'Running'].includes(pod.status.phase)) {
-      await sleep(POLL_INTERVAL);
-      pod = await kube.get<Pod>(kinds.pod, first.metadata);
-    }
-    if (!pod || !started(pod, name)) break;
-    // The operator deletes the pod as soon as the build ends.
-    printed = (await printLog(kube, pod, name, { follow }).then(() => true, tolerate(400, 404))) ?? printed;
+/** A builder's log holds all of its builds. Returns false when none is under way. */
+async function printRunning({ kube, namespace }: Cluster, name: string, follow: boolean): Promise<boolean> {
+  const pods = await kube.list<Pod>(kinds.pod, namespace, selectRole(name, 'build'));
+  const pod = pods.find((one) => !one.metadata.deletionTimestamp && started(one, BUILD_CONTAINER));
+  if (!pod) return false;
+  const soFar = await Array.fromAsync(await logLines(kube, pod, BUILD_CONTAINER, {}));
+  const isEnd = (line: string): boolean => line.endsWith(LOG_MARKS.end);
+  const first = soFar.lastIndexOf(LOG_MARKS.start) + 1;
+  if (first === 0 || soFar.slice(first).some(isEnd)) return false;
+  let seen = 0;
+  for await (const line of follow ? await logLines(kube, pod, BUILD_CONTAINER, { follow }) : soFar) {
+    if (++seen <= first) continue;
+    if (isEnd(line)) break;
+    console.log(line);
   }
-  return printed;
+  return true;
 }

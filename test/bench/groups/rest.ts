@@ -6,6 +6,7 @@ import { request } from 'undici';
 import type { KubeObject } from '../../support/api.ts';
 import { eventually } from '../../support/eventually.ts';
 import { env } from '../../support/sandbox.ts';
+import { isBuilder } from '../builder.ts';
 import { system } from '../funcflow.ts';
 import type { Context } from '../group.ts';
 import type { Workspace } from '../workspace.ts';
@@ -61,9 +62,10 @@ async function account({ report }: Context, crowd: Workspace, title: string, per
   const written = [...uids].filter((uid) => versions.get(uid) !== newVersions.get(uid)).length;
   const events = [...newLengths].reduce((sum, [run, length]) => sum + length - (lengths.get(run) ?? 0), 0);
   const none = { unit: 'count', target: { kind: 'atMost', value: 0 } } as const;
+  report({ work: `${title}: builders`, samples: [crowd.all('Pod').filter(isBuilder).length], ...none });
   report({ work: `${title}: objects written`, samples: [written], ...none });
   report({ work: `${title}: new workflow events`, samples: [events], ...none });
-  report({ work: `${title}: operator's memory`, unit: 'MB', samples: [memory], target: { kind: 'under', value: 350 } });
+  report({ work: `${title}: operator's memory`, unit: 'MB', samples: [memory], target: { kind: 'under', value: 300 } });
 }
 
 /** Lets the crowd rest. `meanwhile` runs in the second half, in another namespace. */

@@ -1,9 +1,8 @@
-import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { KubeObject } from '../../support/api.ts';
-import { Repo } from '../../support/repo.ts';
 import { bareDeployment, bareService, podSpecOf } from '../bare.ts';
-import { isReady, releaseCommit } from '../funcflow.ts';
+import { History } from '../builds/history.ts';
+import { isReady, releaseCommit, startServing } from '../funcflow.ts';
 import { repeat, timed, type Context, type Group } from '../group.ts';
 import { prebuild } from '../images.ts';
 import { node } from '../projects/node.ts';
@@ -33,15 +32,14 @@ function applyBare(space: Workspace, count: number, pod: KubeObject, image: stri
 
 /** Releases a Node Function, and returns a way to time source-only changes to it. */
 async function sourceChanges({ space, runs }: Context): Promise<() => Promise<number[]>> {
-  const repo = await Repo.create(await node.dependencies(0, space));
-  const release = async (run = 0) => {
-    const version = randomUUID();
-    await repo.commit(node.source(version));
-    await space.settle(run / runs(5));
-    return (await releaseCommit(space, 'released', { repo, version })).serving;
-  };
-  await release();
-  return () => repeat(runs(5), release);
+  const history = await History.create(space, node);
+  await startServing(space, 'released', await history.commit('first'));
+  return () =>
+    repeat(runs(5), async (run) => {
+      const change = await history.commit('source');
+      await space.settle(run / runs(5));
+      return (await releaseCommit(space, 'released', change)).milliseconds;
+    });
 }
 
 /** Each crowd is applied once, whatever `--runs` says, and is removed before the next. */

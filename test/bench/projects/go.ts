@@ -1,7 +1,16 @@
-import { IMAGES } from '../../../src/sandbox/images/names.ts';
-import { CA_FILE, FILES, hasSucceeded, logOf, removePod, scriptPod, storeFiles } from '../pods.ts';
-import type { Workspace } from '../workspace.ts';
-import { cachedLock, INSTALLING, type Project, type Texts } from './project.ts';
+import { CA_FILE, FILES } from '../pods.ts';
+import { locksFromPod } from './locks.ts';
+import { CA_MOUNT, CA_SECRET, defaultBases, type Project, type Texts } from './project.ts';
+
+const CHI = '3.1 3.0 2.5 2.4 2.3 2.2 2.1 2.0 1.0 0.12 0.11 0.10 0.8 0.7 0.2 0.1'.split(' ');
+const bases = defaultBases('go');
+
+const moduleWith = (chi: string) => `module example.com/bench
+
+go 1.26.0
+
+require github.com/go-chi/chi/v5 v5.${chi}
+`;
 
 const source = (version: string): Texts => ({
   'main.go': `package main
@@ -12,55 +21,38 @@ import (
 	"net/http"
 
 	"github.com/go-chi/chi/v5"
-	"github.com/google/uuid"
 )
 
 func main() {
 	router := chi.NewRouter()
-	router.Get("/", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "${version}", uuid.New()) })
+	router.Get("/", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "${version}") })
 	log.Fatal(http.ListenAndServe(":8080", router))
 }
 `,
 });
 
-/** In a pod, because the host need not have Go. */
-async function makeGoSum(space: Workspace, module: string): Promise<string> {
-  const name = 'go-sum';
-  const script = `cp ${FILES}/go.mod ${FILES}/main.go .
+const printSum = (chi: string) => `cp -f ${FILES}/main.go . && echo '${moduleWith(chi)}' >go.mod
 SSL_CERT_FILE=${CA_FILE} go mod tidy 2>log || { cat log; exit 1; }
 cat go.sum`;
-  await storeFiles(space, name, { 'go.mod': module, ...source('') });
-  await space.ns.apply(scriptPod(name, IMAGES.go, script));
-  await space.until(() => hasSucceeded(space, name));
-  const sum = await logOf(space, name);
-  await removePod(space, name);
-  return sum;
-}
 
 export const go: Project = {
   title: 'Go',
-  dockerfile: `FROM ${IMAGES.go} AS build
+  bases,
+  // The cache mounts hold the modules, so a step that downloads them first would only add a container.
+  dockerfile: ({ build, run }) => `FROM ${build} AS build
 WORKDIR /app
-COPY go.mod go.sum ./
-RUN echo ${INSTALLING} && SSL_CERT_FILE=${CA_FILE} go mod download
-COPY . .
-RUN GOCACHE=/tmp/go go build -trimpath -buildvcs=false -ldflags='-s -w' -o /function . && rm -rf /tmp/go
+RUN --mount=target=. --mount=type=cache,target=/go/pkg/mod --mount=type=cache,target=/root/.cache/go-build ${CA_MOUNT} \\
+  SSL_CERT_FILE=${CA_SECRET} CGO_ENABLED=0 go build -trimpath -buildvcs=false -ldflags='-s -w' -o /function .
 
-FROM ${IMAGES.static}
+FROM ${run}
 ENTRYPOINT ["/app/function"]
 COPY --from=build /function /app/function
 `,
   async dependencies(change, space) {
-    const module = `module example.com/bench
-
-go 1.24
-
-require (
-	github.com/go-chi/chi/v5 v5.2.1
-	github.com/google/uuid v1.${6 - change}.0
-)
-`;
-    return { 'go.mod': module, 'go.sum': await cachedLock(module, () => makeGoSum(space, module)) };
+    const sums = await locksFromPod(space, bases.build, source(''), CHI.map(printSum));
+    return { 'go.mod': moduleWith(CHI[change]!), 'go.sum': sums[change]! };
   },
   source,
+  suitsKo: true,
+  serving: { hasFloor: false },
 };

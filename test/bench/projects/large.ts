@@ -1,15 +1,17 @@
 import { createHash } from 'node:crypto';
-import { node, npmDependencies } from './node.ts';
+import { MANIFEST, node } from './node.ts';
+import { npmDependencies } from './npm.ts';
 import type { Project } from './project.ts';
 
 const SOURCE_FILES = 5000;
 /** Well-known packages with deep trees and no native build. */
-const MANIFEST = {
+const LARGE = {
+  ...MANIFEST,
   dependencies: {
+    ...MANIFEST.dependencies,
     '@babel/core': '^7',
     '@babel/preset-env': '^7',
     eslint: '^8',
-    express: '^4',
     gulp: '^4',
     jest: '^29',
     knex: '^3',
@@ -31,11 +33,11 @@ export function generatedModule(seed: string): string {
 export const large: Project = {
   ...node,
   title: 'Large Node project',
-  dependencies: (change) => npmDependencies(MANIFEST, change),
+  dependencies: (change) => npmDependencies({ '': LARGE }, change),
   async fill(repo) {
     const paths = Array.from({ length: SOURCE_FILES }, (_, index) => `lib/area-${index % 100}/module-${index}.js`);
     await repo.commit(Object.fromEntries(paths.map((path) => [path, generatedModule(path)])));
-    const lock = JSON.parse((await npmDependencies(MANIFEST, 0))['package-lock.json']!);
+    const lock = JSON.parse((await npmDependencies({ '': LARGE }, 0))['package-lock.json']!);
     return `${Object.keys(lock.packages).length - 1} packages, ${SOURCE_FILES} files`;
   },
 };

@@ -1,38 +1,49 @@
-import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
-import { cachePath, fingerprint } from '../../../src/bootstrap/toolchain.js';
+import { baseImages, imageFor, type Language } from '../../../lib/support/base-images.ts';
+import { IMAGES, RUNTIME_IMAGES } from '../../../src/sandbox/images/names.ts';
 import type { Repo } from '../../support/repo.ts';
 import type { Workspace } from '../workspace.ts';
 
 export type Texts = Record<string, string>;
 
-/** Each project can change its dependencies this many times, each time to a set that it has not had. */
+/** A row has at most this many runs that change a dependency, as each needs a version of its own. */
 export const DEPENDENCY_CHANGES = 5;
 
-/** A Dockerfile's install step prints this, so that the pipeline's log tells a cache miss from a hit. */
+/** A Dockerfile's install step prints this, so that BuildKit's log tells a cache miss from a hit. */
 export const INSTALLING = 'INSTALLING';
+/** Where a step finds the authorities that package registries need, and the mount that puts them there. */
+export const [CA_SECRET, CA_MOUNT] = ['/run/secrets/ca', '--mount=type=secret,id=ca'];
+
+export interface Bases {
+  build: string;
+  run: string;
+}
 
 /** A function that every side builds from the same repository. */
 export interface Project {
   title: string;
   /** Its folder in the repository. */
   path?: string;
-  /** For the pipeline. It stays out of the repository, and has few steps, as each costs buildah a commit. */
-  dockerfile: string;
+  bases: Bases;
+  /** For BuildKit. `uv` is an image with that program as /app/uv. */
+  dockerfile(images: Bases & { uv?: string }): string;
+  /** More secrets for the Dockerfile's steps, by id. */
+  secrets?(space: Workspace): Promise<Record<string, Buffer>>;
   /** The manifests and lock files after so many changes. */
   dependencies(change: number, space: Workspace): Promise<Texts>;
   /** The one file that a source change edits. The function answers with the version. */
   source(version: string): Texts;
-  /** Adds what never changes, and returns a few words on its size. */
-  fill?(repo: Repo): Promise<string>;
+  /** Adds what never changes, and may return a few words on its size. */
+  fill?(repo: Repo): Promise<string | void>;
+  needsUv?: boolean;
+  suitsKo?: boolean;
+  /** Funcflow builds from the Dockerfile too. */
+  isDockerfile?: boolean;
+  /** Has rows to serving. A project that needs no compiler also has a floor. */
+  serving?: { hasFloor: boolean };
 }
 
-/** Keeps a lock file outside the checkout, so that later runs build the same versions. */
-export async function cachedLock(inputs: unknown, make: () => Promise<string>): Promise<string> {
-  const file = cachePath('bench', `${fingerprint(inputs)}.lock`);
-  if (!existsSync(file)) {
-    mkdirSync(cachePath('bench'), { recursive: true });
-    writeFileSync(`${file}.${process.pid}`, await make());
-    renameSync(`${file}.${process.pid}`, file);
-  }
-  return readFileSync(file, 'utf8');
+/** The images that Funcflow chooses for a project that names no version. */
+export function defaultBases(language: Language): Bases {
+  const { build, run, versions } = baseImages(RUNTIME_IMAGES, { static: IMAGES.static }).languages[language];
+  return { build: imageFor(build, versions[0]!), run: imageFor(run, versions[0]!) };
 }

@@ -4,11 +4,11 @@ mkdir -p $cache
 # Maven's archiver refuses the first moments of 1980.
 export SOURCE_DATE_EPOCH=318211200
 
-helpers=$cache/helpers-$(cat /work/java/*.java | cksum | cut -d' ' -f1)
+helpers=$cache/helpers-$(cat /work/job/java/*.java | cksum | cut -d' ' -f1)
 if [ ! -d "$helpers" ]; then
   rm -rf $cache/helpers-*
   mkdir $cache/helpers-new
-  javac -J-XX:TieredStopAtLevel=1 -nowarn -d $cache/helpers-new /work/java/*.java
+  javac -J-XX:TieredStopAtLevel=1 -nowarn -d $cache/helpers-new /work/job/java/*.java
   mv $cache/helpers-new "$helpers"
 fi
 helper() { JAVA_TOOL_OPTIONS=-XX:TieredStopAtLevel=1 java -cp "$helpers" "$@" 2>/work/helper.log || { sed 1d /work/helper.log; exit 1; }; }
@@ -84,6 +84,6 @@ use_gradle() {
   mkdir -p "$GRADLE_USER_HOME/init.d" $cache/gradle
   ln -sfn $cache/gradle "$GRADLE_USER_HOME/caches"
   ln -sf "$HOME/gradle.properties" "$HOME/init.gradle" "$GRADLE_USER_HOME"
-  cp /work/java/funcflow.gradle "$GRADLE_USER_HOME/init.d"
+  cp /work/job/java/funcflow.gradle "$GRADLE_USER_HOME/init.d"
   export GRADLE_OPTS="-Dorg.gradle.daemon=false -Dorg.gradle.configuration-cache=false -Dorg.gradle.welcome=never $GRADLE_OPTS"
 }

@@ -2,7 +2,7 @@
 tools=/app/.funcflow/tools programs=/app/.funcflow/programs
 export VIRTUAL_ENV=/app/.funcflow/python UV_PROJECT_ENVIRONMENT=/app/.funcflow/python
 system_python=$(command -v python3)
-export UV_PYTHON_DOWNLOADS=never UV_LINK_MODE=copy UV_NO_PROGRESS=1 PIP_NO_COMPILE=0 PYTHONDONTWRITEBYTECODE=1
+export UV_PYTHON_DOWNLOADS=never UV_LINK_MODE=copy UV_NO_PROGRESS=1 PYTHONDONTWRITEBYTECODE=1
 export POETRY_NO_INTERACTION=1 POETRY_KEYRING_ENABLED=false PDM_CHECK_UPDATE=false PIPENV_VERBOSITY=-1
 [ -z "$SSL_CERT_FILE" ] || export REQUESTS_CA_BUNDLE="$SSL_CERT_FILE"
 export PATH="$VIRTUAL_ENV/bin:$programs/bin:$tools/bin:$PATH"
@@ -79,6 +79,8 @@ add_servers() {
     [ -d "$site/$1" ] || missing="$missing $2"
     shift 2
   done
+  # Python's images had this until 3.12, and gunicorn needs it until 21.
+  ! grep -qs '^import pkg_resources' "$site/gunicorn/util.py" || [ -d "$site/pkg_resources" ] || missing="$missing setuptools<81"
   if [ "$(cat $programs/.wanted 2>/dev/null)" != "$missing" ]; then
     rm -rf $programs
     [ -z "$missing" ] || { pip_install --target $programs $missing && echo "$missing" >$programs/.wanted; }
@@ -89,13 +91,7 @@ add_servers() {
 # The image is read-only, so Python would compile each module again at every start.
 compile_packages() {
   mkdir -p $programs
-  find $VIRTUAL_ENV/lib $programs -name '*.py' -print0 | python3 -c '
-import importlib.util, os, sys
-for path in sys.stdin.read().split("\0")[:-1]:
-    compiled = importlib.util.cache_from_source(path)
-    if not os.path.exists(compiled) or os.stat(compiled).st_ctime < os.stat(path).st_ctime:
-        print(path, end="\0")
-' | xargs -0r -n 200 -P "$(nproc)" python3 -W ignore -m compileall -qq -f --invalidation-mode checked-hash || true
+  python3 -W ignore /work/job/compile.py $VIRTUAL_ENV/lib $programs
 }
 
 explain_collectstatic() {

@@ -96,7 +96,6 @@ async function recipe(context: Context): Promise<Recipe> {
       cache: {
         manifests: { paths: manifests, generated },
         paths: [CACHE],
-        outlivesManifests: !build.command && !frontEnd,
       },
     },
     start: startOf(choice, folder),

@@ -70,7 +70,6 @@ async function recipe(context: Context): Promise<Recipe> {
           generated: { setup: tool.setup, command: build.command ?? tool.command },
         },
         paths: ['.funcflow/java'],
-        outlivesManifests: true,
       },
     },
     start: { command: start?.value, advice, exports: EXPORTS },

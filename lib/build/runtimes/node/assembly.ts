@@ -101,7 +101,10 @@ export async function assemble(needs: Needs): Promise<Pick<Recipe, 'environment'
     manifests: installManifests(needs),
     paths: [...folders, ...(programs ? [SHIPPED_TOOLS] : [])],
     production: shipped || programs ? atTop(programs, shipped && tools, shipped) : undefined,
-    development: script ? atTop(':', !shipped && tools, rest) : undefined,
+    development: script && (rest || !shipped) ? atTop(':', !shipped && tools, rest) : undefined,
+    inPlace: commands.inPlace ? /(^|\/)(package(-lock)?\.json|npm-shrinkwrap\.json|pnpm-lock\.yaml)$/ : undefined,
+    // These record the time and the order of installs.
+    volatile: ['.modules.yaml', '.pnpm-workspace-state*'],
   };
   return { environment, install, script: script || undefined };
 }

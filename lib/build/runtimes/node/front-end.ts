@@ -8,7 +8,7 @@ import { chooseManager } from './manager.ts';
 import { readPackage } from './package-json.ts';
 import { declaredNodeVersions } from './version.ts';
 
-const MANAGER = '/work/node-manager';
+const MANAGER = '/work/job/node-manager';
 
 export interface FrontEnd {
   /** Runs in the function's folder, and leaves only what it built. */

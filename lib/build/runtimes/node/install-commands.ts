@@ -1,5 +1,6 @@
 // How each package manager is called.
 import { lines, shellQuote, shellWords } from '../../shell.ts';
+import { entrypointFile } from '../runtime.ts';
 import type { Manager } from './manager.ts';
 import { installedPackages, type Packages } from './workspace.ts';
 
@@ -12,6 +13,8 @@ export interface InstallCommands {
   addDevelopment: string;
   /** Follows `all` and the build. */
   prune?: string;
+  /** True if these can bring an earlier install up to date. */
+  inPlace?: boolean;
 }
 
 export const YARN_SETTINGS = 'SKIP_YARN_COREPACK_CHECK=1 YARN_NODE_LINKER=node-modules YARN_ENABLE_TELEMETRY=0';
@@ -25,9 +28,15 @@ node_home=$(dirname "$(dirname "$(command -v node)")")
 export function environmentOf({ name, major }: Manager): string {
   const proxy =
     'export YARN_HTTP_PROXY="${YARN_HTTP_PROXY-$HTTP_PROXY}" YARN_HTTPS_PROXY="${YARN_HTTPS_PROXY-$HTTPS_PROXY}"';
-  const pnpm = ['store_dir=/work/pnpm', 'verify_deps_before_run=false', 'manage_package_manager_versions=false'];
+  const pnpm = [
+    'store_dir=/work/pnpm',
+    'verify_deps_before_run=false',
+    'manage_package_manager_versions=false',
+    'modules_cache_max_age=0',
+  ];
   return lines(
     MANAGER_ENVIRONMENT,
+    name === 'npm' && entrypointFile('npm.sh'),
     name === 'yarn' && major > 1 && proxy,
     name === 'pnpm' && `export ${pnpm.map((setting) => `${major > 10 ? 'pnpm' : 'npm'}_config_${setting}`).join(' ')}`,
   );
@@ -46,12 +55,13 @@ function chosenFolders(packages: Packages): string[] {
 function npmCommands({ lockFile }: Manager, packages: Packages): InstallCommands {
   const folders = chosenFolders(packages).map((folder) => ` --workspace=${shellQuote(`./${folder}`)}`);
   const scope = folders.length > 0 ? `${folders.join('')} --include-workspace-root` : '';
-  const install = lockFile ? 'npm ci' : 'npm install';
+  const install = lockFile ? 'npm_as_locked' : 'npm install';
   return {
     all: `${install} --include=dev${scope}`,
     production: `${install} --omit=dev${scope}`,
-    addDevelopment: `npm install --include=dev${scope}`,
+    addDevelopment: `${install} --include=dev${scope}`,
     prune: `npm prune --omit=dev --ignore-scripts${scope}`,
+    inPlace: Boolean(lockFile),
   };
 }
 
@@ -66,12 +76,11 @@ function pnpmCommands({ lockFile, major, isDeclared }: Manager, packages: Packag
   );
   const builds = major === 10 && !isDeclared && !listsBuilds ? ['--config.dangerously-allow-all-builds=true'] : [];
   const install = `pnpm install ${shellWords([lockFile ? '--frozen-lockfile' : '--no-frozen-lockfile', ...builds, ...scope])}`;
-  // These files record the time of the install, and nothing reads them at run time.
-  const production = `${install} --prod\nrm -f node_modules/.modules.yaml node_modules/.pnpm-workspace-state*`;
+  const production = `${install} --prod`;
   const all = `${install} --prod=false`;
   // Pruning does not know of workspaces.
   const prune = packages.members.length > 0 ? undefined : 'pnpm prune --prod --ignore-scripts';
-  return { all, production, addDevelopment: all, prune };
+  return { all, production, addDevelopment: all, prune, inPlace: Boolean(lockFile) };
 }
 
 function yarnCommands({ lockFile, major }: Manager, packages: Packages): InstallCommands {
@@ -106,5 +115,5 @@ export function installCommands(manager: Manager, packages: Packages): InstallCo
 export function fetchTools(folder: string, tools: string[]): string | undefined {
   if (tools.length === 0) return undefined;
   const install = `npm install --prefix=${folder} --no-save --no-package-lock --loglevel=error`;
-  return `${install} $([ ! -e .npmrc ] || echo --globalconfig="$PWD/.npmrc") ${shellWords(tools)}`;
+  return `[ -d ${folder}/node_modules ] || ${install} $([ ! -e .npmrc ] || echo --globalconfig="$PWD/.npmrc") ${shellWords(tools)}`;
 }

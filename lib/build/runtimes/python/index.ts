@@ -117,9 +117,10 @@ async function recipe(context: Context): Promise<Recipe> {
     install:
       install && !manager.readsSource
         ? {
-            manifests: { paths: manifests, generated: {} },
+            manifests: { paths: manifests, generated: manager.generated ?? {} },
             paths: [PACKAGES, PROGRAMS],
             production: install,
+            inPlace: /(^|\/)(pyproject\.toml|pylock\.toml|Pipfile|[^/]*\.(lock|txt))$/,
           }
         : undefined,
     build: script ? { script, output: 'app' } : undefined,
@@ -128,6 +129,7 @@ async function recipe(context: Context): Promise<Recipe> {
       advice: 'add a Procfile, a main.py with an app or a server, or a package "function" with new() or handle()',
       exports: startExports(),
     },
+    jobFiles: { 'compile.py': entrypointFile('compile.py') },
     generated: start.generated,
     excluded: /(^|\/)(__pycache__|\.venv)\//,
     probes: knative ? KNATIVE_PROBES : undefined,

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import type { Finding } from '../../../../crds/source.ts';
 import type { Files } from '../../files.ts';
 import { notHonoured, readToml } from '../../manifest.ts';
-import { lines, shellQuote, shellWords } from '../../shell.ts';
+import { lines, shellQuote } from '../../shell.ts';
 import { isPackage, pathsIn, scriptNames, type Pyproject } from './pyproject.ts';
 import { localPath, readRequirements } from './requirements.ts';
 import type { UvWorkspace } from './workspace.ts';
@@ -16,6 +16,8 @@ export interface Manager {
   /** Then installs the project's own packages, which takes their source. */
   installOwn?: string;
   manifests: string[];
+  /** Manifests that are made from the project's, relative to /app. */
+  generated?: Record<string, string>;
   /** Files and folders that the manifests name. */
   localPaths: string[];
   /** True when `install` reads more than the manifests. */
@@ -28,6 +30,7 @@ export const pipfileSchema = z.object({
 });
 
 const LOCK_FILES = { 'uv.lock': 'uv', 'poetry.lock': 'poetry', 'pdm.lock': 'pdm', 'Pipfile.lock': 'pipenv' } as const;
+const LISTED = '.funcflow/requirements.txt';
 const CONDA_FILES = ['environment.yml', 'environment.yaml', 'conda-lock.yml', 'pixi.toml', 'pixi.lock'];
 export const MANIFESTS = [
   'pyproject.toml',
@@ -132,7 +135,8 @@ function unlocked(own: Pyproject, files: Files): Manager {
     );
   return {
     ...common,
-    install: dependencies.length > 0 ? `install_exactly -- ${shellWords(dependencies)}` : undefined,
+    install: dependencies.length > 0 ? `install_exactly -r /app/${LISTED}` : undefined,
+    generated: { [LISTED]: dependencies.join('\n') },
   };
 }
 

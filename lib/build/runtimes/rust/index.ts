@@ -95,7 +95,6 @@ async function recipe(context: Context): Promise<Recipe> {
           generated: { command: build.command ?? command },
         },
         paths: ['.funcflow/cargo/registry', '.funcflow/cargo/git', fromRoot(target)],
-        outlivesManifests: true,
       },
     },
     start: { command: program.start?.value, advice: program.advice, exports: EXPORTS },

@@ -76,7 +76,12 @@ function rootFacts({ manifest }: Crate, needed: Crate[]): unknown {
   const used = new Set(
     needed.flatMap((crate) => dependenciesOf(crate, 'dependencies', 'build-dependencies').map(([name]) => name)),
   );
-  const { package: shared, resolver, lints, dependencies = {} }: Partial<Crate['manifest']['workspace']> = manifest.workspace ?? {};
+  const {
+    package: shared,
+    resolver,
+    lints,
+    dependencies = {},
+  }: Partial<Crate['manifest']['workspace']> = manifest.workspace ?? {};
   return [
     manifest.profile,
     manifest.patch,

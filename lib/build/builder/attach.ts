@@ -1,0 +1,59 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Cluster } from '../../kube/cluster.ts';
+import { lastWarning } from '../../kube/logs.ts';
+import type { Owned, Pod } from '../../kube/objects.ts';
+import { isOver, podProblem } from '../../kube/pods.ts';
+import { milliseconds } from '../../support/duration.ts';
+import { terminal, transient } from '../../support/errors.ts';
+import type { Order } from '../plan.ts';
+import { Builder } from './builder.ts';
+
+export function podOf({ pods }: Cluster, { fn }: Pick<Order, 'fn'>, job: Owned): Pod | undefined {
+  return pods.of(fn.metadata).find(({ metadata }) => metadata.ownerReferences?.[0]?.uid === job.metadata.uid);
+}
+
+/** Waits until a Job's container answers. */
+export async function attach(cluster: Cluster, order: Order, job: Owned): Promise<Builder> {
+  const { fn, signal } = order;
+  const created = Date.parse(job.metadata.creationTimestamp);
+  const deadline = Date.now() + milliseconds(fn.spec.build.timeout);
+  for (let round = 1; ; round++) {
+    const pod = podOf(cluster, order, job);
+    if (pod && isOver(pod)) throw lostPod(pod);
+    const problem = pod && podProblem(pod);
+    // The kubelet answers exec up to a second before it reports that the container runs.
+    if (pod?.spec.nodeName && !problem) {
+      const builder = new Builder(cluster.kube, pod);
+      if (
+        await builder.session.run('').then(
+          () => true,
+          () => false,
+        )
+      )
+        return builder;
+    }
+    if (problem?.terminal) throw terminal(problem.reason, `the build cannot start: ${problem.message}`);
+    if (!pod && round % 30 === 0) {
+      const refusal = await lastWarning(cluster.kube, job.metadata);
+      if (/PodSecurity|denied/.test(refusal ?? ''))
+        throw terminal('BuildRefused', `the namespace refuses the build's pod: ${refusal}`);
+      if (refusal ?? Date.now() > created + 30_000)
+        throw transient('BuildWaiting', `the build has no pod: ${refusal ?? 'it was removed'}`);
+    }
+    if (Date.now() > deadline)
+      throw terminal(
+        'BuildTimeout',
+        `the build did not start within build.timeout: ${problem?.message ?? 'its pod never ran'}`,
+      );
+    await sleep(round < 40 ? 50 : 250, undefined, { signal });
+  }
+}
+
+export function lostPod(pod: Pod | undefined): Error {
+  const ending = pod?.status.containerStatuses?.[0]?.state?.terminated;
+  if (ending?.reason === 'OOMKilled')
+    return terminal('BuildFailed', 'the build ran out of memory; raise build.resources.limits.memory');
+  if (ending?.reason === 'StartError')
+    return terminal('BuildFailed', 'the base image cannot run a build; use one that has sh and GNU tar');
+  return transient('BuildLost', `the build's pod is gone: ${pod?.status.message ?? 'it was evicted or deleted'}`);
+}

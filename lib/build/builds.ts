@@ -1,0 +1,115 @@
+import type { FunctionResource } from '../../crds/function.ts';
+import type { Artifact } from '../../crds/release.ts';
+import { unlessAborted } from '../support/batcher.ts';
+import { transient } from '../support/errors.ts';
+import { hashOf } from '../support/hash.ts';
+import type { Step } from '../support/step.ts';
+import { assemble } from './assemble.ts';
+import { buildLayers, type Built } from './build.ts';
+import { imageInputsOf, planBuild, type BuildPlan, type Order } from './plan.ts';
+import { requireStart } from './project.ts';
+import type { BuildServices } from './services.ts';
+
+/** One way from a commit to a pushed image. */
+export interface Run {
+  fn: FunctionResource;
+  key: string;
+  startedAt: number;
+  /** Whether a release's build step has taken its result. */
+  claimed: boolean;
+  layers: Promise<Built & { plan: BuildPlan }>;
+  artifact: Promise<Artifact>;
+  stop: AbortController;
+}
+
+type Subject = Omit<Order, 'signal'>;
+
+export function subjectOf({ fn, release: { spec, status } }: Pick<Step, 'fn' | 'release'>): Subject {
+  return { fn, commit: status.commit, rebuild: spec.rebuild ? spec.number : undefined };
+}
+
+function keyOf({ fn: { spec }, commit, rebuild }: Subject): string {
+  return hashOf([commit, rebuild, spec.source, spec.build, spec.invoke?.format, spec.deploy.nodeSelector]);
+}
+
+/**
+ * The builds under way in this process, one for each Function. One can start as soon as a commit is known, so that no
+ * Release, workflow or status write lies between a commit and its push. The release's steps then take its results.
+ */
+export class Builds {
+  readonly #services: BuildServices;
+  /** By the Function's uid. */
+  readonly #runs = new Map<string, Run>();
+
+  constructor(services: BuildServices) {
+    this.#services = services;
+  }
+
+  runOf({ metadata }: FunctionResource): Run | undefined {
+    return this.#runs.get(metadata.uid);
+  }
+
+  /** Starts what a release is about to ask for. If none does, its only trace is an image that nothing runs. */
+  startEarly(subject: Subject): void {
+    if (!this.#services.buildSlots.full && this.runOf(subject.fn)?.key !== keyOf(subject)) this.#start(subject);
+  }
+
+  /** For the build step. Each attempt but the first starts anew. */
+  async layers(step: Step): Promise<Awaited<Run['layers']>> {
+    const subject = { ...subjectOf(step), resumes: true };
+    const early = this.runOf(step.fn);
+    const run = early?.key === keyOf(subject) && !early.claimed ? early : this.#start(subject);
+    run.claimed = true;
+    const stop = (): void => run.stop.abort(step.signal.reason);
+    step.signal.throwIfAborted();
+    step.signal.addEventListener('abort', stop);
+    return unlessAborted(run.layers, step.signal).finally(() => step.signal.removeEventListener('abort', stop));
+  }
+
+  /** For the push step, which may run in another process than the build step did. */
+  async artifact(step: Step): Promise<Artifact> {
+    const order = { ...subjectOf(step), signal: step.signal };
+    const run = this.runOf(step.fn);
+    if (run?.key === keyOf(order)) {
+      this.#runs.delete(step.fn.metadata.uid);
+      return unlessAborted(run.artifact, step.signal);
+    }
+    const inputs = await imageInputsOf(this.#services, order);
+    const built = await inputs.repository.find(step.release.status.built?.split('@')[1] ?? 'none');
+    if (built) return assemble(this.#services, order, inputs, Promise.resolve(built));
+    // The registry has lost it since.
+    await this.layers(step);
+    return this.artifact(step);
+  }
+
+  /** Stops and forgets the runs for which the test holds. */
+  drop(test: (run: Run) => boolean): void {
+    for (const [uid, run] of this.#runs) {
+      if (!test(run)) continue;
+      run.stop.abort();
+      this.#runs.delete(uid);
+    }
+  }
+
+  #start(subject: Subject): Run {
+    const services = this.#services;
+    const earlier = this.runOf(subject.fn);
+    earlier?.stop.abort(transient('Stopped', 'a newer build has taken its place'));
+    const stop = new AbortController();
+    const order = { ...subject, signal: stop.signal };
+    const planned = planBuild(services, order).then((plan) => {
+      requireStart(plan.project, Boolean(subject.fn.spec.deploy.command));
+      return plan;
+    });
+    const layers = Promise.all([planned, earlier?.layers.catch(() => undefined)]).then(async ([plan]) => ({
+      ...(await buildLayers(services, order, plan)),
+      plan,
+    }));
+    const image = layers.then((built) => built.image ?? Promise.reject(transient('BuildLost', 'the build failed')));
+    const artifact = planned.then((plan) => assemble(services, order, plan, image));
+    for (const result of [image, artifact]) result.catch(() => undefined);
+    const run = { fn: subject.fn, key: keyOf(subject), startedAt: Date.now(), claimed: false, layers, artifact, stop };
+    this.#runs.set(subject.fn.metadata.uid, run);
+    return run;
+  }
+}

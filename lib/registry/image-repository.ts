@@ -1,0 +1,104 @@
+import { createReadStream } from 'node:fs';
+import { LRUCache } from 'lru-cache';
+import { ApplicationFailure } from '@temporalio/common';
+import { messageOf, transient } from '../support/errors.ts';
+import { refusalOf, type Answer, type Call, type Connection } from './connection.ts';
+import { registryFault } from './faults.ts';
+import { digestOf, imageOf, MANIFEST_TYPES, manifestSchema, serialize, type Image, type Layer } from './image.ts';
+import type { Keychain } from './keychain.ts';
+
+/** Below this, sending a blob costs less than asking whether the registry has it. */
+const WORTH_ASKING = 512 * 1024;
+
+/** What is known of a repository from one build to the next. */
+export class RepositoryMemory {
+  readonly connection: Connection;
+  /** By the digest of the manifest. */
+  readonly images = new LRUCache<string, Image>({ max: 8 });
+  /** Layers that were pushed, by a hash of what they were made from. */
+  readonly layers = new LRUCache<string, Layer>({ max: 64 });
+
+  constructor(connection: Connection) {
+    this.connection = connection;
+  }
+}
+
+/** The repository that a Function's images go to. */
+export class ImageRepository {
+  readonly name: string;
+  readonly #memory: RepositoryMemory;
+  readonly #keychain: Keychain;
+  readonly #signal: AbortSignal;
+
+  constructor(name: string, memory: RepositoryMemory, keychain: Keychain, signal: AbortSignal) {
+    this.name = name;
+    this.#memory = memory;
+    this.#keychain = keychain;
+    this.#signal = signal;
+  }
+
+  get knownLayers(): RepositoryMemory['layers'] {
+    return this.#memory.layers;
+  }
+
+  /** An image by tag or digest. Some registries answer 401 until a first push, so it is the push that judges a login. */
+  async find(reference: string): Promise<(Image & { pinned: string }) | undefined> {
+    const headers = { accept: MANIFEST_TYPES.join() };
+    const { status, body } = await this.#send(`manifests/${reference}`, { headers }, [200, 401, 403, 404]);
+    if (status !== 200) return undefined;
+    const digest = digestOf(body);
+    let image = this.#memory.images.get(digest);
+    if (!image) {
+      const manifest = manifestSchema.parse(JSON.parse(body.toString()));
+      const config = await this.#send(`blobs/${manifest.config.digest}`, {}, [200, 404]);
+      if (config.status === 404) return undefined;
+      image = imageOf(manifest, config.body);
+      this.#memory.images.set(digest, image);
+    }
+    return { ...image, pinned: `${this.name}@${digest}` };
+  }
+
+  async hasBlob(digest: string): Promise<boolean> {
+    return (await this.#send(`blobs/${digest}`, { method: 'HEAD' }, [200, 401, 403, 404])).status === 200;
+  }
+
+  async pushLayer({ digest, size }: Layer, file: string): Promise<void> {
+    if (size > WORTH_ASKING && (await this.hasBlob(digest))) return;
+    await this.#upload(digest, size, () => createReadStream(file, { highWaterMark: 1024 * 1024 }));
+  }
+
+  /** Tags an image once `layersPushed` is over, and returns it by digest. */
+  async pushImage(image: Image, tag: string, layersPushed?: Promise<unknown>): Promise<string> {
+    const { mediaType, manifest, config } = serialize(image);
+    await Promise.all([this.#upload(digestOf(config), config.length, () => config), layersPushed]);
+    const call: Call = { method: 'PUT', headers: { 'content-type': mediaType }, body: () => manifest };
+    await this.#send(`manifests/${tag}`, call, [200, 201]).catch((error: unknown) => {
+      // The registry may have collected a layer since.
+      this.#memory.layers.clear();
+      throw error;
+    });
+    this.#memory.images.set(digestOf(manifest), image);
+    return `${this.name}@${digestOf(manifest)}`;
+  }
+
+  async #upload(digest: string, size: number, body: Call['body']): Promise<void> {
+    const { url, headers } = await this.#send('blobs/uploads/', { method: 'POST' }, [202]);
+    if (!headers.location) throw transient('RegistryUnavailable', `${url.host} gave no place for an upload`);
+    const location = new URL(String(headers.location), url);
+    // The registry's own parameters must stay as it wrote them.
+    location.search += `${location.search ? '&' : ''}digest=${digest}`;
+    const described = { 'content-type': 'application/octet-stream', 'content-length': String(size) };
+    await this.#send(location, { method: 'PUT', headers: described, body }, [201]);
+  }
+
+  async #send(target: string | URL, call: Call, expected: number[]): Promise<Answer> {
+    try {
+      const answer = await this.#memory.connection.send(target, { ...call, signal: this.#signal });
+      if (!expected.includes(answer.status)) throw refusalOf(answer);
+      return answer;
+    } catch (error) {
+      this.#signal.throwIfAborted();
+      throw error instanceof ApplicationFailure ? error : registryFault(this.#keychain, [this.name], messageOf(error));
+    }
+  }
+}

@@ -1,0 +1,78 @@
+// An image as data. Adding a layer or a setting needs no registry.
+import { hash } from 'node:crypto';
+import { z } from 'zod';
+import type { ImageConfig } from './image-config.ts';
+
+const FORMATS = {
+  oci: {
+    manifest: 'application/vnd.oci.image.manifest.v1+json',
+    config: 'application/vnd.oci.image.config.v1+json',
+    layer: 'application/vnd.oci.image.layer.v1.tar+gzip',
+  },
+  docker: {
+    manifest: 'application/vnd.docker.distribution.manifest.v2+json',
+    config: 'application/vnd.docker.container.image.v1+json',
+    layer: 'application/vnd.docker.image.rootfs.diff.tar.gzip',
+  },
+};
+export const MANIFEST_TYPES = [FORMATS.oci.manifest, FORMATS.docker.manifest];
+
+export const digestText = z.string().regex(/^sha256:[a-f0-9]{64}$/);
+const descriptor = z.object({ mediaType: z.string(), digest: digestText, size: z.int().min(0) });
+export const manifestSchema = z.object({ config: descriptor, layers: z.array(descriptor).max(256) });
+export const configSchema = z.looseObject({
+  config: z.custom<ImageConfig>().nullish(),
+  rootfs: z.looseObject({ diff_ids: z.array(z.string()) }),
+  history: z.array(z.unknown()).nullish(),
+});
+
+export interface Image {
+  format: keyof typeof FORMATS;
+  layers: z.infer<typeof descriptor>[];
+  config: z.infer<typeof configSchema>;
+}
+
+/** A gzipped tar. `diffId` is the digest of the tar itself. */
+export interface Layer {
+  digest: string;
+  size: number;
+  diffId: string;
+}
+
+export function digestOf(bytes: Buffer): string {
+  return `sha256:${hash('sha256', bytes)}`;
+}
+
+export function imageOf({ config, layers }: z.infer<typeof manifestSchema>, configBytes: Buffer): Image {
+  const format = config.mediaType === FORMATS.docker.config ? 'docker' : 'oci';
+  return { format, layers, config: configSchema.parse(JSON.parse(configBytes.toString())) };
+}
+
+export function withLayers(image: Image, added: Layer[]): Image {
+  const { format, layers, config } = image;
+  return {
+    format,
+    layers: [...layers, ...added.map(({ digest, size }) => ({ mediaType: FORMATS[format].layer, digest, size }))],
+    config: {
+      ...config,
+      rootfs: { ...config.rootfs, diff_ids: [...config.rootfs.diff_ids, ...added.map(({ diffId }) => diffId)] },
+      history: config.history?.length
+        ? [...config.history, ...added.map(() => ({ created_by: 'funcflow' }))]
+        : undefined,
+    },
+  };
+}
+
+export function withSettings(image: Image, settings: ImageConfig): Image {
+  const before = image.config.config;
+  const config = { ...before, ...settings, Labels: { ...before?.Labels, ...settings.Labels } };
+  return { ...image, config: { ...image.config, config } };
+}
+
+export function serialize({ format, layers, config }: Image): { mediaType: string; manifest: Buffer; config: Buffer } {
+  const types = FORMATS[format];
+  const bytes = Buffer.from(JSON.stringify(config));
+  const described = { mediaType: types.config, digest: digestOf(bytes), size: bytes.length };
+  const manifest = { schemaVersion: 2, mediaType: types.manifest, config: described, layers };
+  return { mediaType: types.manifest, manifest: Buffer.from(JSON.stringify(manifest)), config: bytes };
+}
