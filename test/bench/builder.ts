@@ -1,22 +1,22 @@
 // The warm builder, as the benchmark sees it: a Job and its pod that stay after a build.
 import { existsSync, globSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { GROUP } from '../../lib/kube/kinds.ts';
+import { request } from 'undici';
 import { labels } from '../../lib/kube/names.ts';
 import type { Cgroup } from '../../src/sandbox/host/cgroups.ts';
+import { REGISTRY } from '../../src/sandbox/network.ts';
 import type { KubeObject } from '../support/api.ts';
 import { sandbox } from '../support/sandbox.ts';
 
 export const isBuilder = ({ metadata }: KubeObject): boolean => metadata.labels?.[labels.role] === 'build';
 
-/** Whether no builder is at work, and none is on its way out. */
-export function areAtRest(jobs: KubeObject[], pods: KubeObject[]): boolean {
-  const resting = jobs.filter(
-    ({ metadata }) => !metadata.deletionTimestamp && metadata.annotations?.[`${GROUP}/busy`] === undefined,
-  );
-  const isOfResting = (pod: KubeObject) =>
-    resting.some(({ metadata }) => metadata.uid === pod.metadata.ownerReferences?.[0]?.uid);
-  return resting.length === jobs.length && pods.filter(isBuilder).every(isOfResting);
+/** Whether a builder has done what it does after a build, which ends with its cache. */
+export async function hasSavedCache({ metadata }: KubeObject, releases: KubeObject[]): Promise<boolean> {
+  const name = metadata.labels[labels.function];
+  const own = releases.filter(({ spec }) => spec.function === name).sort((a, b) => b.spec.number - a.spec.number);
+  const tag = own[0]?.status.cache;
+  const url = `http://${REGISTRY}/v2/functions/${metadata.namespace}/${name}/tags/list`;
+  return !tag || (await (await request(url)).body.text()).includes(tag);
 }
 
 /** A pod's working set in MB, as the kubelet reckons it. The kubelet's own figure can be 15 s old. */

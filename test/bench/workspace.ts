@@ -6,7 +6,7 @@ import { api, collectionPath, resourceOf, type KubeObject } from '../support/api
 import { eventually } from '../support/eventually.ts';
 import { Namespace } from '../support/namespace.ts';
 import { sandbox } from '../support/sandbox.ts';
-import { areAtRest, isBuilder } from './builder.ts';
+import { hasSavedCache, isBuilder } from './builder.ts';
 
 export const PATIENCE = 15 * 60_000;
 /** The node is still cleaning up just after a pod has gone. */
@@ -14,7 +14,7 @@ const QUIET_MILLISECONDS = 1000;
 /** Time for the last writes of a build that started no pod and ended none. */
 const PAUSE_MILLISECONDS = 250;
 const KUBELET_TICK_MILLISECONDS = 1000;
-const KINDS = ['Function', 'Invocation', 'Deployment', 'Service', 'Job', 'Pod'] as const;
+const KINDS = ['Function', 'Release', 'Invocation', 'Deployment', 'Service', 'Job', 'Pod'] as const;
 type Kind = (typeof KINDS)[number];
 
 const kubeconfig = new KubeConfig();
@@ -53,11 +53,9 @@ export class Workspace {
 
   /** Waits until no builder is at work. One that is warm stays. */
   async rest(): Promise<void> {
-    const isAtRest = () => areAtRest(this.all('Job').filter(isBuilder), this.all('Pod'));
-    do {
-      await this.until(isAtRest);
-      await sleep(PAUSE_MILLISECONDS);
-    } while (!isAtRest());
+    for (const job of this.all('Job').filter(isBuilder))
+      await eventually(() => hasSavedCache(job, this.all('Release')), { timeout: 120_000, interval: 100 });
+    await sleep(PAUSE_MILLISECONDS);
   }
 
   /**

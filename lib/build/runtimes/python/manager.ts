@@ -30,6 +30,8 @@ export const pipfileSchema = z.object({
 });
 
 const LOCK_FILES = { 'uv.lock': 'uv', 'poetry.lock': 'poetry', 'pdm.lock': 'pdm', 'Pipfile.lock': 'pipenv' } as const;
+/** Pipenv changed how it hashes a Pipfile in 2026, and takes each older lock for outdated. */
+const VERIFY_PIPFILE = "pipenv verify 2>/dev/null || { fetch_tool pipenv '<2026'; pipenv verify; }";
 const LISTED = '.funcflow/requirements.txt';
 const CONDA_FILES = ['environment.yml', 'environment.yaml', 'conda-lock.yml', 'pixi.toml', 'pixi.lock'];
 export const MANIFESTS = [
@@ -102,7 +104,7 @@ async function pipenv(files: Files): Promise<Manager> {
   const localPaths = pathsIn(readToml('Pipfile', (await files.text('Pipfile')) ?? '', pipfileSchema).packages);
   return {
     finding: { value: 'pipenv', from: isLocked ? 'Pipfile.lock' : 'Pipfile' },
-    install: lines("fetch_tool pipenv '>=2024'", 'clear_packages', `pipenv install${isLocked ? ' --deploy' : ''}`),
+    install: lines("fetch_tool pipenv '>=2024'", 'clear_packages', isLocked ? `${VERIFY_PIPFILE}\npipenv sync` : 'pipenv install'),
     manifests: ['Pipfile', 'Pipfile.lock'],
     localPaths,
     readsSource: localPaths.length > 0,
