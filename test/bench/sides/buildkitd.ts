@@ -4,7 +4,7 @@ import { stringify } from 'smol-toml';
 import { BASE_REGISTRY, REGISTRY } from '../../../src/sandbox/network.ts';
 import { debianPath } from '../../../src/sandbox/tools.ts';
 import { eventually } from '../../support/eventually.ts';
-import { run, sandbox } from '../../support/sandbox.ts';
+import { env, run, sandbox } from '../../support/sandbox.ts';
 
 /** A running BuildKit daemon. */
 export interface Buildkitd {
@@ -34,7 +34,7 @@ export async function startBuildkitd(programs: string): Promise<Buildkitd> {
   const config = join(dir, 'buildkitd.toml');
   await writeFile(config, configFor(dir));
   const enter = ['nsenter', `--target=${sandbox.assertRunning().nodePid}`, '--net', '--mount', '--pid', '--cgroup'];
-  const daemon = run([...enter, join(programs, 'buildkitd'), `--config=${config}`], { reject: false });
+  const daemon = run([...enter, join(programs, 'buildkitd'), `--config=${config}`], { reject: false, env: { PATH: `${debianPath('usr/sbin')}:${env.PATH}` } });
 
   const buildctl = async (...args: string[]) =>
     (await run([join(programs, 'buildctl'), `--addr=unix://${dir}/sock`, ...args])).stderr;
