@@ -73,7 +73,7 @@ async function runGroup(name: GroupName, buildkitd?: Buildkitd): Promise<GroupRe
       }),
     );
   } catch (error) {
-    console.error(error);
+    console.error(error instanceof Error ? error.stack : error);
     result.error = error instanceof Error ? error.message : String(error);
   }
   return { ...result, seconds: Math.round((performance.now() - start) / 1000) };

@@ -28,20 +28,25 @@ function configFor(dir: string): string {
   });
 }
 
+async function childOf(pid: number | undefined): Promise<number> {
+  return parseInt(await readFile(`/proc/${pid}/task/${pid}/children`, 'utf8').catch(() => ''));
+}
+
 /** Starts the daemon with an empty disk. It runs in the node's namespaces, so its mounts and cgroups go with the sandbox. */
 export async function startBuildkitd(programs: string): Promise<Buildkitd> {
   const dir = await mkdtemp(sandbox.path('buildkit-'));
   const config = join(dir, 'buildkitd.toml');
   await writeFile(config, configFor(dir));
-  const enter = ['nsenter', `--target=${sandbox.assertRunning().nodePid}`, '--net', '--mount', '--pid', '--cgroup'];
+  // Only the child of unshare is in the new namespaces of processes and cgroups.
+  const enter = ['nsenter', `--target=${await childOf(sandbox.assertRunning().nodePid)}`, '--net', '--mount', '--pid', '--cgroup'];
   const daemon = run([...enter, join(programs, 'buildkitd'), `--config=${config}`], { reject: false, env: { PATH: `${debianPath('usr/sbin')}:${env.PATH}` } });
 
   const buildctl = async (...args: string[]) =>
     (await run([join(programs, 'buildctl'), `--addr=unix://${dir}/sock`, ...args])).stderr;
   async function stop(): Promise<void> {
     // nsenter passes no signal on to its child.
-    const child = await readFile(`/proc/${daemon.pid}/task/${daemon.pid}/children`, 'utf8').catch(() => '');
-    if (child) process.kill(parseInt(child));
+    const child = await childOf(daemon.pid);
+    if (child) process.kill(child);
     await daemon;
     await rm(dir, { recursive: true, force: true });
   }
