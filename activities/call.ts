@@ -1,4 +1,4 @@
-import { reach, whileItExists } from '../lib/invocation/invocation.ts';
+import { reach, runsAlone, whileItExists } from '../lib/invocation/invocation.ts';
 import { requestInputs } from '../lib/kube/inputs.ts';
 import { headersOf, send, type CallResult } from '../lib/serving/request.ts';
 import { limits } from '../lib/support/limits.ts';
@@ -19,6 +19,7 @@ export function call({ cluster, inputs }: Services, subject: Subject): Promise<C
         idempotencyKey: subject.uid,
         mask: await inputs.mask(subject.namespace, [...found.secrets, ...requestInputs(request)]),
         keepBytes: limits.invocationAnswerKept,
+        waitsOut: runsAlone(cluster, invocation),
         signal,
       });
     }),

@@ -1,9 +1,11 @@
 import type { StepName } from '../crds/release.ts';
+import { approve } from './approve.ts';
 import { awaitFunction } from './await-function.ts';
 import { awaitInvocation } from './await-invocation.ts';
 import { bake } from './bake.ts';
 import { build } from './build.ts';
 import { call } from './call.ts';
+import { canary } from './canary.ts';
 import { clone } from './clone.ts';
 import { deploy } from './deploy.ts';
 import { describeFunction } from './describe-function.ts';
@@ -24,7 +26,18 @@ import { submitSignal } from './submit-signal.ts';
 import { withdraw } from './withdraw.ts';
 import { writeInvocation } from './write-invocation.ts';
 
-const steps: Record<StepName, StepWork> = { clone, build, push, deploy, invoke, promote, bake, retire };
+const steps: Record<StepName, StepWork> = {
+  clone,
+  build,
+  push,
+  deploy,
+  invoke,
+  approve,
+  canary,
+  promote,
+  bake,
+  retire,
+};
 const others = {
   removeBuild,
   withdraw,

@@ -1,11 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { bakeMilliseconds } from '../lib/release/bake.ts';
+import { bakeMilliseconds, overlapMilliseconds } from '../lib/release/bake.ts';
 import { hasTraffic, servingRelease } from '../lib/release/history.ts';
-import { awaitReadyPods, repairUntil, saveProgress } from '../lib/release/rollout.ts';
+import { awaitReadyPods, failIfCrashed, repairUntil, saveProgress } from '../lib/release/rollout.ts';
 import { releasesOf } from '../lib/release/serving-state.ts';
 import { stoppedListening } from '../lib/serving/connect.ts';
-import { healthOf } from '../lib/serving/health.ts';
-import { withPodLog } from '../lib/serving/pod-log.ts';
 import { isOnKnative } from '../lib/serving/scale.ts';
 import { targetOf } from '../lib/serving/target.ts';
 import { milliseconds } from '../lib/support/duration.ts';
@@ -20,30 +18,34 @@ const PROXY_SYNC_MILLISECONDS = 150;
 async function takeTraffic(services: Services, step: Step): Promise<void> {
   const { cluster } = services;
   const { fn, release } = step;
-  const workload = await awaitReadyPods(services, step, async ({ serving }, own) => {
+  await awaitReadyPods(services, step, async ({ serving }, own) => {
     return !serving || isOnKnative(release) || !(await stoppedListening(cluster, fn, own, serving));
   });
-  const { crashes, lastCrash } = healthOf(cluster, fn, workload);
-  if (lastCrash && crashes > (release.status.crashes ?? crashes)) {
-    const pod = cluster.pods.get({ ...fn.metadata, name: lastCrash.pod });
-    const message = `the container crashed before it took traffic: it ${lastCrash.how}`;
-    throw terminal('Crashed', await withPodLog(services, fn, release, pod, message));
-  }
-  const bake = bakeMilliseconds(fn, release, servingRelease(releasesOf(cluster, fn)));
-  const bakeUntil = bake > 0 ? new Date(Date.now() + bake).toISOString() : undefined;
-  await saveProgress(services, step, { weight: 100, promotedAt: new Date().toISOString(), bakeUntil, crashes });
+  const crashes = await failIfCrashed(services, step, 'before it took traffic');
+  const replaced = servingRelease(releasesOf(cluster, fn));
+  const after = (wait: number): string | undefined =>
+    wait > 0 ? new Date(Date.now() + wait).toISOString() : undefined;
+  const bakeUntil = after(bakeMilliseconds(fn, release, replaced));
+  const overlapUntil = replaced && after(overlapMilliseconds(fn));
+  await saveProgress(services, step, {
+    weight: 100,
+    promotedAt: new Date().toISOString(),
+    bakeUntil,
+    overlapUntil,
+    crashes,
+  });
 }
 
 /** Moves the Service to the verified release. The pods that it leaves stand by until they are retired. */
 export async function promote(services: Services, step: Step): Promise<void> {
   if (!hasTraffic(step.release)) await takeTraffic(services, step);
-  const deadline = Date.now() + milliseconds(step.fn.spec.deploy.timeout);
-  const { replicas } = await repairUntil(services, step, ({ fn, serving }, workload) => {
+  const deadline = Date.now() + milliseconds(step.fn.spec.deploy.timeout) + overlapMilliseconds(step.fn);
+  const { replicas, requests } = await repairUntil(services, step, async (state, workload) => {
     const target = targetOf(workload);
     // A newer release may have taken over already.
-    if (serving !== workload || target.hasMoved(services.cluster, fn, workload)) return workload;
+    if (state.serving !== workload || (await target.hasMoved(services.cluster, state, workload))) return workload;
     if (Date.now() < deadline) return undefined;
     throw terminal('NotRouted', `traffic did not move within deploy.timeout; ${target.whenStuck}`);
   });
-  if (replicas > 0) await sleep(PROXY_SYNC_MILLISECONDS);
+  if (requests ?? replicas > 0) await sleep(PROXY_SYNC_MILLISECONDS);
 }

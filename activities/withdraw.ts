@@ -31,7 +31,9 @@ export function withdraw(services: Services, subject: Subject): Promise<void> {
       await refreshStores(services.cluster, fn);
       const serving = servingRelease(releasesOf(services.cluster, fn));
       const undone = [
-        ...(release.status.promotedAt && serving ? [`sent traffic back to release ${serving.spec.number}`] : []),
+        ...((release.status.promotedAt ?? release.status.canary) && serving
+          ? [`sent traffic back to release ${serving.spec.number}`]
+          : []),
         ...(release.status.workload === workloadName(fn.metadata, release.spec.number) ? ['removed its pods'] : []),
       ];
       const message = await withCrashLog(services, fn, release);

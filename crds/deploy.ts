@@ -8,14 +8,32 @@ const autoscale = z
       .min(0)
       .max(10_000)
       .optional()
-      .describe('The fewest pods. Default: 1, or 0 on Knative. Only Knative goes to 0.'),
+      .describe(
+        'The fewest pods. At 0 the function sleeps when idle, and a request wakes it. Default: 1, or 0 on Knative.',
+      ),
     max: z.int().min(1).max(10_000).describe('The most pods.'),
     cpu: z
       .int()
       .min(1)
       .optional()
-      .describe('The target CPU use, in percent of the request. Default: 80. Not on Knative.'),
-    concurrency: z.int().min(1).optional().describe('The target number of open requests a pod. Only on Knative.'),
+      .describe(
+        'The target CPU use, in percent of the CPU request, or of half a core if there is none. Default: 80. Not on Knative, nor with `concurrency`.',
+      ),
+    concurrency: z
+      .int()
+      .min(1)
+      .optional()
+      .describe('The target number of open requests a pod. Default: 100 if `min` is 0 and there is no `cpu`.'),
+    idleAfter: timeout.optional().describe('How long after its last request it goes down to `min`. Default: 5m.'),
+    holdTimeout: timeout
+      .optional()
+      .describe('How long a request waits for a pod before it gets a 504. Default: 1m. Not on Knative.'),
+    maxHeld: z
+      .int()
+      .min(1)
+      .max(10_000)
+      .optional()
+      .describe('How many may wait in each router. Others get a 503. Default: 1000. Not on Knative.'),
   })
   .meta(rules({ rule: '!has(self.min) || self.min <= self.max', message: 'min must not be above max' }));
 
@@ -130,6 +148,9 @@ export const podSettings = z.object({
     })
     .optional()
     .describe('Health checks.'),
+  drainTimeout: timeout
+    .optional()
+    .describe('How long a pod that is replaced may take over its open requests. Default: 5m.'),
   securityContext: z
     .object({
       runAsUser: z
@@ -164,13 +185,20 @@ export const deploy = z
       .describe('The number of pods. Default: `scale` in func.yaml, else 1.'),
     autoscale: autoscale.optional().describe('Scale with the load. Wins over any `replicas` but 0.'),
     route: route.optional().describe('Reach the function from outside the cluster.'),
+    public: z.boolean().optional().describe("On Knative: also answer on Knative's domain, from outside the cluster."),
     timeout: timeout.default('5m').describe("How long a release's pods may take to become ready."),
     ...podSettings.shape,
   })
   .meta(
-    rules({
-      rule: "!has(self.route) || self.target != 'knative'",
-      message: 'Knative routes requests itself; remove route, and use a DomainMapping',
-    }),
+    rules(
+      {
+        rule: "!has(self.route) || self.target != 'knative'",
+        message: 'Knative routes requests itself; remove route, and use a DomainMapping',
+      },
+      {
+        rule: "!has(self.public) || self.target == 'knative'",
+        message: 'public is for Knative; use route to reach a Deployment from outside',
+      },
+    ),
   );
 export type Deploy = z.infer<typeof deploy>;

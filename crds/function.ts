@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { deploy } from './deploy.ts';
-import { dnsLabel, duration, imageName, rules } from './fields.ts';
+import { dnsLabel, duration, imageName, rules, timeout } from './fields.ts';
 import type { KubeObject } from './metadata.ts';
 import { request, retries } from './request.ts';
 import { build, source } from './source.ts';
@@ -20,11 +20,51 @@ const schedule = request.extend({
     ),
   timeZone: z.string().max(64).default('UTC').describe('An IANA time zone, such as `Europe/Paris`.'),
   retries,
+  overlap: z
+    .boolean()
+    .optional()
+    .describe('`true` ends a call at its timeout, and tries again though the function may still be at work.'),
   historyLimit: z.int().min(1).max(100).default(5).describe('How many finished Invocations to keep.'),
 });
 export type Schedule = z.infer<typeof schedule>;
 
+const canary = z.object({
+  steps: z
+    .array(
+      z.object({
+        weight: z.int().min(1).max(99).describe("The new release's percentage of the requests."),
+        pause: duration.default('1m').describe('How long it keeps that share at the least.'),
+      }),
+    )
+    .min(1)
+    .max(20)
+    .describe('The shares, in order. After the last it takes all.'),
+  maxErrorPercent: z
+    .number()
+    .min(0)
+    .max(100)
+    .default(1)
+    .describe('The share of its answers that may be 5xx, or missing.'),
+  maxLatency: timeout.optional().describe('The time within which 95% of its answers must start. Default: any.'),
+  minRequests: z
+    .int()
+    .min(1)
+    .default(20)
+    .describe('How many requests it must have had at each step to be judged. It waits for them.'),
+});
+export type Canary = z.infer<typeof canary>;
+
 const rollout = z.object({
+  canary: canary.optional().describe('Move traffic in steps, and withdraw a release whose requests fail.'),
+  approval: z
+    .enum(['Automatic', 'Manual'])
+    .optional()
+    .describe('`Manual` holds each verified release, without traffic, until `approve`. Default: `Automatic`.'),
+  overlap: duration
+    .optional()
+    .describe(
+      'How long old and new pods both get requests, for a load balancer that is slow to register pods. Default: 30s behind an ALB or GCE Ingress, else 0s.',
+    ),
   bake: duration
     .default('1m')
     .describe(
@@ -55,6 +95,11 @@ const functionSpec = z
       {
         rule: 'has(self.source) || self.deploy.enabled',
         message: 'a prebuilt image with deploy.enabled false leaves nothing to do; use deploy.replicas 0',
+      },
+      {
+        rule: "!has(self.rollout.canary) || self.deploy.target != 'knative'",
+        message:
+          "a canary is judged by Funcflow's own router, which Knative's requests do not pass; remove rollout.canary, or set deploy.target to deployment",
       },
     ),
   );

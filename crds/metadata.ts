@@ -9,6 +9,7 @@ export interface Metadata extends Ref {
   creationTimestamp: string;
   generation?: number;
   deletionTimestamp?: string;
+  deletionGracePeriodSeconds?: number;
   labels?: Record<string, string>;
   annotations?: Record<string, string>;
   finalizers?: string[];

@@ -27,6 +27,8 @@ export const artifact = z.object({
   format: request.shape.format,
   /** Put before `deploy.command`, so that it runs in the same environment as the project's own start command. */
   launcher: z.array(z.string()).optional(),
+  /** True when its entry point ends kept-alive connections on being told to. */
+  drains: z.boolean().optional(),
   replicas: deploy.shape.replicas,
   autoscale: deploy.shape.autoscale,
   settings: podSettings,
@@ -90,6 +92,17 @@ export const releaseStatus = z.object({
   undone: z.array(z.string()).optional().describe('What was undone after it failed or was stopped.'),
   startedAt: z.string().describe('When it started.'),
   promotedAt: z.string().optional().describe('When it took traffic.'),
+  approvedAt: z.string().optional().describe('When a person approved it.'),
+  canary: z
+    .object({
+      step: z.int().describe("Which of the canary's steps it is at, from 0."),
+      since: z.string().describe('When that step began.'),
+      lacksRequests: z.boolean().optional().describe('True once its pause is over and it has had too few requests.'),
+      approved: z.boolean().optional().describe('True when a person has cut that step short.'),
+    })
+    .optional()
+    .describe('How far its canary has come.'),
+  overlapUntil: z.string().optional().describe('Until when the pods that it replaces get requests too.'),
   bakeUntil: z.string().optional().describe('Until when the release that it replaced stands by.'),
   finishedAt: z.string().optional().describe('When it ended, bake and undo included.'),
   weight: z

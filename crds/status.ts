@@ -18,7 +18,7 @@ export const conditions = z
   .optional()
   .meta({ 'x-kubernetes-list-type': 'map', 'x-kubernetes-list-map-keys': ['type'] });
 
-export const stage = z.enum(['clone', 'build', 'push', 'deploy', 'invoke', 'promote']);
+export const stage = z.enum(['clone', 'build', 'push', 'deploy', 'invoke', 'approve', 'canary', 'promote']);
 export type Stage = z.infer<typeof stage>;
 
 export const trigger = z
@@ -62,6 +62,8 @@ export const phase = z.enum([
   'Pushing',
   'Deploying',
   'Invoking',
+  'AwaitingApproval',
+  'Canary',
   'Ready',
   'Built',
   'Failed',
@@ -94,6 +96,19 @@ export const functionStatus = z.object({
     })
     .optional()
     .describe('The last crash of the serving release.'),
+  traffic: z
+    .array(
+      z.object({
+        release: z.int().describe('The release that they went to.'),
+        requests: z.int().describe('How many were answered.'),
+        errors: z.int().describe('How many of those with a 5xx status.'),
+        coldStarts: z.int().describe('How often a request woke it.'),
+        medianMilliseconds: z.number().optional().describe('Half of the answers started within this time.'),
+        p95Milliseconds: z.number().optional().describe('95% of them did within this.'),
+      }),
+    )
+    .optional()
+    .describe('Requests through the routers since those started. It is some seconds behind.'),
   selector: z.string().optional().describe("Selects the serving release's pods."),
   invoke: answer.optional().describe("The serving release's answer to `spec.invoke`."),
   workflowId: z.string().optional().describe("The Function's Temporal workflow."),
@@ -105,6 +120,17 @@ export const functionStatus = z.object({
   releases: z.array(releaseSummary).optional().describe('The last ten releases that ended, newest first.'),
   schedules: z.array(z.string()).optional().describe('The names of the schedules that exist in Temporal.'),
   pausedSchedules: z.array(z.string()).optional().describe('Those of them that someone has paused in Temporal.'),
+  scheduleRuns: z
+    .array(
+      z.object({
+        name: z.string().describe("The schedule's name."),
+        next: z.string().optional().describe('When it runs next.'),
+        lastPhase: z.string().optional().describe('How its last finished run ended.'),
+        lastFinishedAt: z.string().optional().describe('When that was.'),
+      }),
+    )
+    .optional()
+    .describe("Each schedule's last result and next run."),
   ignored: z
     .object({ message: z.string().describe('Which signal, and why.'), at: z.string().describe('When.') })
     .optional()
@@ -115,7 +141,7 @@ export const functionStatus = z.object({
   sequence: z.int().default(0).describe('Counts status writes.'),
   conditions: conditions.describe(
     '`Ready`, `Available`, `Reconciling`, `Stalled`, `Following` for a git source, and one for each step: `Cloned`, `Built`, `Pushed`, ' +
-      '`Deployed`, `Invoked` and `Promoted`.',
+      '`Deployed`, `Invoked` and `Promoted`, and `Approved` and `CanaryPassed` where the release has those steps.',
   ),
 });
 export type FunctionStatus = z.infer<typeof functionStatus>;

@@ -20,6 +20,7 @@ const HISTORY_EVENTS = 1000;
 const SIGNALS: Record<CommandName, string> = {
   retry: 'Run the failed or cancelled release again. During a backoff, try now.',
   cancel: 'Stop the running release and undo it. The last good release serves.',
+  approve: 'Let the release that waits take traffic, or skip the pause that its canary is in.',
   rollback: 'Serve the previous good release until the spec or commit changes.',
   rebuild: 'Release again, ignoring every cache.',
   pin: 'Serve the release whose number is the data, until unpin.',

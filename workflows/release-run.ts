@@ -16,6 +16,7 @@ import { openInbox } from './inbox.ts';
 const SIGNALS = {
   retry: 'During a backoff, try now.',
   cancel: 'Stop this release and undo it. The last good release serves.',
+  approve: 'Let this release take traffic, or skip the pause that its canary is in.',
 };
 
 const UNDOS = {
@@ -59,6 +60,12 @@ export class ReleaseRun {
       // The step failed without a word in the Release, which only a broken worker does.
       if (!result && !this.#progress.outcome && !attempt.consideredCancelled) await timer('1 second');
     }
+  }
+
+  async waitForApproval(): Promise<void> {
+    await condition(
+      () => this.#progress.step !== 'approve' || Boolean(this.#progress.outcome ?? this.#progress.isApproved),
+    );
   }
 
   async waitOutBake(): Promise<void> {

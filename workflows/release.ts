@@ -18,6 +18,9 @@ export function releaseWorkflow(subject: ReleaseSubject, start: Progress): Promi
       release.undoLater('deploy', 'withdraw');
       await release.run('deploy');
       await release.run('invoke');
+      await release.waitForApproval();
+      await release.run('approve');
+      await release.run('canary');
       await release.run('promote');
       await release.waitOutBake();
       await release.run('bake');

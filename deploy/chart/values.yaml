@@ -42,6 +42,14 @@ builders:
   maxIdle: 20
 logLevel: info
 
+# Requests pass through the router only for Functions that scale to zero or by requests, or that have a canary.
+router:
+  replicas: 2
+  resources:
+    requests: { cpu: 100m, memory: 96Mi }
+  # How long one that is replaced may take over its open requests.
+  drainSeconds: 330
+
 temporal:
   # The host:port of an external Temporal. Empty runs the embedded one.
   address: ''

@@ -29,8 +29,13 @@ const APIS = [
   { kind: 'Invocation', description: 'One durable call to a Function.', spec: { function: 'hello' } },
 ];
 
-function isOperatorRole({ kind, metadata }: Manifest): boolean {
-  return kind === 'ClusterRole' && metadata.name.endsWith(':funcflow');
+/** The ClusterRoles that the chart binds, with the service account of each. */
+function boundRoles(objects: Manifest[]): { serviceAccountName: string; rules: unknown }[] {
+  return objects.flatMap(({ kind, metadata, rules }) =>
+    kind === 'ClusterRole' && metadata.name.includes(':')
+      ? { serviceAccountName: metadata.name.split(':')[1] ?? '', rules }
+      : [],
+  );
 }
 
 function serviceVersion(objects: Manifest[], version: string): Manifest {
@@ -74,7 +79,7 @@ function serviceVersion(objects: Manifest[], version: string): Manifest {
       install: {
         strategy: 'deployment',
         spec: {
-          clusterPermissions: objects.filter(isOperatorRole).map(({ rules }) => grant(rules)),
+          clusterPermissions: boundRoles(objects),
           // The chart's Role names the install namespace, which a bundle cannot know.
           permissions: [grant([{ apiGroups: [''], resources: ['namespaces'], verbs: ['get'] }])],
           deployments: objects
@@ -90,7 +95,10 @@ function serviceVersion(objects: Manifest[], version: string): Manifest {
 export async function bundleFiles(version: string, valuesFiles: string[] = []): Promise<Files> {
   const objects = await renderChart(BUNDLE_VALUES, valuesFiles);
   // OLM makes the service account and every role itself, those for view, edit and admin included.
-  const extras = objects.filter(({ kind }) => !/^(Deployment|ServiceAccount|(Cluster)?Role(Binding)?)$/.test(kind));
+  const extras = objects.filter(
+    ({ kind }) =>
+      !/^(Deployment|ServiceAccount|ValidatingAdmissionPolicy(Binding)?|(Cluster)?Role(Binding)?)$/.test(kind),
+  );
   const labels = Object.entries(BUNDLE_LABELS).map(([name, value]) => `LABEL ${name}=${value}\n`);
   return {
     Dockerfile: `# ${NOTICE}\nFROM scratch\n${labels.join('')}COPY manifests /manifests/\nCOPY metadata /metadata/\n`,

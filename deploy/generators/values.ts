@@ -34,6 +34,11 @@ const values = group({
   buildConcurrency: z.int().min(1).max(1000),
   builders: group({ idleTime: z.string().regex(/^[0-9]+[smh]$/), maxIdle: z.int().min(1) }),
   logLevel: z.enum(['trace', 'debug', 'info', 'warn', 'error']),
+  router: group({
+    replicas: z.int().min(0).max(100),
+    resources: asInKubernetes.optional(),
+    drainSeconds: z.int().min(30),
+  }),
   temporal: group({
     address: z.string().regex(/^([^/\s]+:[0-9]+)?$/),
     namespace: text.min(1),

@@ -60,6 +60,7 @@ export async function assemble(
     nonRoot: true,
     format: funcYaml?.format ?? recipe.format,
     launcher: START_SCRIPT in generated ? [`/app/${START_SCRIPT}`, RUN_INSTEAD] : undefined,
+    drains: recipe.drains,
     replicas: funcYaml?.replicas,
     autoscale: funcYaml?.autoscale,
     settings: { ...funcYaml?.settings, probes, port: own && onlyPort(own) },

@@ -2,6 +2,7 @@ import type { InvocationResource } from '../../crds/invocation.ts';
 import type { Ref } from '../../crds/metadata.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { kinds } from '../kube/kinds.ts';
+import { labels } from '../kube/names.ts';
 import { servingStateOf } from '../release/serving-state.ts';
 import type { Destination } from '../serving/request.ts';
 import { targetOf } from '../serving/target.ts';
@@ -58,4 +59,11 @@ export async function whileItExists<T>(
     if (cluster.invocations.get(subject)?.metadata.uid !== subject.uid) deleted.abort(stale());
   });
   return work(invocation, AbortSignal.any([cancelled, deleted.signal])).finally(stop);
+}
+
+/** True for a scheduled run that must not start again while the function is still at work on it. */
+export function runsAlone(cluster: Cluster, invocation: InvocationResource): boolean {
+  const name = invocation.metadata.labels?.[labels.schedule];
+  const schedule = cluster.functions.get(calledFunction(invocation))?.spec.schedules?.find((one) => one.name === name);
+  return schedule !== undefined && !schedule.overlap;
 }

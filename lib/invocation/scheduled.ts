@@ -32,7 +32,7 @@ export async function createScheduledInvocation(
   if (fn.spec.suspend || fn.metadata.deletionTimestamp)
     return { summary: 'Skipped: the Function is suspended or being deleted' };
 
-  const { name: _name, cron: _cron, timeZone: _timeZone, historyLimit, ...request } = schedule;
+  const { name: _name, cron: _cron, timeZone: _timeZone, overlap: _overlap, historyLimit, ...request } = schedule;
   const own = { namespace: ref.namespace, name: `${ref.name}-${scheduleName}-${hashOf(tick).slice(0, 8)}` };
   const earlier = cluster.invocations
     .of(ref)

@@ -143,8 +143,16 @@ export class Kube {
   }
 
   /** Deletes the object and what it owns. With a uid, a successor of the same name is left alone. */
-  async delete(kind: Kind, ref: Ref & { uid?: string }, resourceVersion?: string): Promise<void> {
-    const body = { propagationPolicy: 'Background', preconditions: { uid: ref.uid, resourceVersion } };
+  async delete(
+    kind: Kind,
+    ref: Ref & { uid?: string },
+    { resourceVersion, gracePeriodSeconds }: { resourceVersion?: string; gracePeriodSeconds?: number } = {},
+  ): Promise<void> {
+    const body = {
+      propagationPolicy: 'Background',
+      gracePeriodSeconds,
+      preconditions: { uid: ref.uid, resourceVersion },
+    };
     const headers = { 'content-length': String(JSON.stringify(body).length) };
     await this.call(pathOf(kind, ref), { method: 'DELETE', headers, body }).catch(tolerate(404, 409));
   }

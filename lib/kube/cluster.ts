@@ -7,8 +7,9 @@ import { withStatus } from './checkpoint.ts';
 import type { Kube } from './client.ts';
 import { kinds } from './kinds.ts';
 import { keyOf, labels } from './names.ts';
-import type { EndpointSlice, Owned, OwnedKind, Pod, ResourceQuota } from './objects.ts';
+import type { EndpointSlice, LimitRange, Owned, OwnedKind, Pod, ResourceQuota } from './objects.ts';
 import { slimOwned } from './ownership.ts';
+import { routerStore, slimPod } from './pod-stores.ts';
 import { Store } from './store.ts';
 
 const labelSelector = labels.function;
@@ -28,10 +29,14 @@ export class Cluster {
   });
   readonly pods = new Store<Pod>(kinds.pod, {
     labelSelector,
-    slim: ({ metadata, spec, status }) => ({ metadata, spec: { nodeName: spec.nodeName }, status }),
+    slim: slimPod,
   });
   readonly endpointSlices = new Store<EndpointSlice>(kinds.endpointSlice, { labelSelector });
   readonly quotas = new Store<ResourceQuota>(kinds.resourceQuota);
+  readonly limitRanges = new Store<LimitRange>(kinds.limitRange);
+  readonly routers: Store<Pod>;
+  /** The Deployments, by key, on whose pods a router has requests open. */
+  readonly busyWorkloads = new Set<string>();
   readonly nodes = new Store(kinds.node, { metadataOnly: true, clusterScoped: true });
   /** Names and versions only. Contents are read when needed, and not kept. */
   readonly secrets = new Store(kinds.secret, { metadataOnly: true, slim: identity });
@@ -42,12 +47,17 @@ export class Cluster {
   /** Emits a Function's key when it, or anything that belongs to it, changes. */
   readonly #changes = new EventEmitter().setMaxListeners(0);
 
-  constructor(kube: Kube, dependents: OwnedKind[]) {
+  constructor(kube: Kube, dependents: OwnedKind[], routers = routerStore('', '')) {
     this.kube = kube;
+    this.routers = routers;
     this.owned = new Map(
       dependents.map((dependent) => [
         dependent,
-        new Store<Owned>(dependent.kind, { labelSelector, optional: Boolean(dependent.installWith), slim: slimOwned }),
+        new Store<Owned>(dependent.kind, {
+          labelSelector: dependent.labelSelector ?? labelSelector,
+          optional: Boolean(dependent.installWith),
+          slim: slimOwned,
+        }),
       ]),
     );
     for (const store of this.stores) {
@@ -67,6 +77,8 @@ export class Cluster {
       pods,
       endpointSlices,
       quotas,
+      this.limitRanges,
+      this.routers,
       nodes,
       secrets,
       configMaps,
@@ -83,6 +95,11 @@ export class Cluster {
     const store = this.owned.get(dependent);
     if (!store) throw new Error(`${dependent.kind.kind} is not a registered dependent`);
     return store;
+  }
+
+  noteBusy(reports: { namespace: string; workload: string; open: number }[]): void {
+    for (const { namespace, workload: name, open } of reports)
+      if (open > 0) this.busyWorkloads.add(keyOf({ namespace, name }));
   }
 
   async readFunction(ref: Ref): Promise<FunctionResource | undefined> {

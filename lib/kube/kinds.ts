@@ -17,6 +17,7 @@ export const kinds = {
   invocation: kind(API_VERSION, 'Invocation'),
   configMap: kind('v1', 'ConfigMap'),
   event: kind('v1', 'Event'),
+  limitRange: kind('v1', 'LimitRange'),
   namespace: kind('v1', 'Namespace'),
   node: kind('v1', 'Node'),
   pod: kind('v1', 'Pod'),

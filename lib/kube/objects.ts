@@ -31,7 +31,8 @@ export interface ContainerStatus {
 }
 
 export interface Pod extends KubeObject {
-  spec: { nodeName?: string };
+  /** A store keeps only these. `port` is that of the first container. */
+  spec: { nodeName?: string; port?: number };
   status: {
     phase?: string;
     message?: string;
@@ -42,12 +43,21 @@ export interface Pod extends KubeObject {
 }
 
 export interface EndpointSlice extends KubeObject {
-  endpoints?: { conditions?: { ready?: boolean }; targetRef?: { name: string } }[] | null;
+  ports?: { port?: number }[];
+  endpoints?: { addresses?: string[]; conditions?: { ready?: boolean }; targetRef?: { name: string } }[] | null;
 }
 
 export interface ResourceQuota extends KubeObject {
   spec?: { hard?: Record<string, string> };
   status?: { hard?: Record<string, string>; used?: Record<string, string> };
+}
+
+export interface LimitRange extends KubeObject {
+  spec?: {
+    limits?: ({ type: string } & Partial<
+      Record<'min' | 'max' | 'default' | 'maxLimitRequestRatio', Record<string, string>>
+    >)[];
+  };
 }
 
 /** A Secret or a ConfigMap. */
@@ -61,6 +71,8 @@ export interface OwnedKind {
   kind: Kind;
   /** What brings the kind's CRD, if it is not built in. */
   installWith?: string;
+  /** Default: all that have a Function's label. */
+  labelSelector?: string;
 }
 
 /** An object that a Function owns. */

@@ -33,7 +33,27 @@ export function mergeEnv(...lists: (EnvVar[] | undefined)[]): EnvVar[] {
   return [...new Map(lists.flatMap((list) => list ?? []).map((variable) => [variable.name, variable])).values()];
 }
 
-/** Fills in the default requests. A default limit would throttle or kill, so it is set only where a quota demands one. */
+/** What the namespace's LimitRanges allow of one resource, and the limit that they give a container without one. */
+function limitRangeOf(
+  cluster: Cluster,
+  namespace: string,
+  name: string,
+): { min: number; max: number; ratio: number; limit?: number } {
+  const ranges = cluster.limitRanges
+    .all()
+    .flatMap(({ metadata, spec }) => (metadata.namespace === namespace ? (spec?.limits ?? []) : []))
+    .filter(({ type }) => type === 'Container' || type === 'Pod');
+  const all = (field: 'min' | 'max' | 'default' | 'maxLimitRequestRatio'): number[] =>
+    ranges.flatMap((range) => (range[field]?.[name] ? quantity(range[field][name]) : []));
+  return {
+    min: Math.max(0, ...all('min')),
+    max: Math.min(...all('max')),
+    ratio: Math.min(...all('maxLimitRequestRatio')),
+    limit: all('default')[0],
+  };
+}
+
+/** Fills in default requests that the namespace admits. A limit would throttle or kill, so one is set only if demanded. */
 export function fitQuotas(
   cluster: Cluster,
   namespace: string,
@@ -44,12 +64,19 @@ export function fitQuotas(
   const demanded = new Set(quotas.flatMap(({ spec }) => Object.keys(spec?.hard ?? {})));
   const requests = { ...chosen?.requests };
   const limits = { ...chosen?.limits };
-  for (const [name, limit] of Object.entries(defaults.limits)) {
+  for (const [name, usualLimit] of Object.entries(defaults.limits)) {
     if (limits[name] !== undefined) continue;
-    const request = requests[name];
-    if (demanded.has(`limits.${name}`))
-      limits[name] = request !== undefined && quantity(request) > quantity(limit) ? request : limit;
-    requests[name] = request ?? defaults.requests[name] ?? limit;
+    const range = limitRangeOf(cluster, namespace, name);
+    const spelt = (amount: number, usual: string | number): string | number =>
+      amount === quantity(usual) ? usual : name === 'cpu' ? `${Math.ceil(amount * 1000 - 1e-6)}m` : Math.ceil(amount);
+    const usual = requests[name] ?? defaults.requests[name] ?? usualLimit;
+    const needsLimit =
+      demanded.has(`limits.${name}`) || (range.limit === undefined && Math.min(range.max, range.ratio) < Infinity);
+    const ownLimit = Math.min(range.max, Math.max(quantity(usualLimit), quantity(usual), range.min));
+    if (needsLimit) limits[name] = spelt(ownLimit, ownLimit === quantity(usual) ? usual : usualLimit);
+    const limit = needsLimit ? ownLimit : (range.limit ?? Infinity);
+    const least = Math.max(range.min, range.ratio < Infinity ? limit / range.ratio : 0);
+    requests[name] ??= spelt(Math.min(limit, Math.max(quantity(usual), least)), usual);
   }
   return { requests, limits };
 }

@@ -10,6 +10,8 @@ export interface StoreOptions<T> {
   /** The kind's CRD may be absent. */
   optional?: boolean;
   clusterScoped?: boolean;
+  /** The one namespace to watch, whichever others are. */
+  namespace?: string;
   /** Cuts an object down to what is worth holding. */
   slim?: (object: T) => T;
   /** The name of the Function that an object belongs to. Default: its label. */
@@ -37,6 +39,10 @@ export class Store<T extends KubeObject = KubeObject> extends EventEmitter<{ cha
 
   get(ref: Ref): T | undefined {
     return this.#objects.get(keyOf(ref));
+  }
+
+  get size(): number {
+    return this.#objects.size;
   }
 
   all(): T[] {

@@ -38,7 +38,7 @@ export function endBakes({ releases, health }: Situation): Action[] {
   const problem = health[candidateRelease(releases)?.spec.number ?? 0]?.problem;
   const isOver = (release: Release): boolean =>
     release !== servingRelease(releases) ||
-    (health[release.spec.number]?.wanted === 0 && !isOnKnative(release)) ||
+    (health[release.spec.number]?.wanted === 0 && !health[release.spec.number]?.wakes && !isOnKnative(release)) ||
     (problem !== undefined && lacksRoom(problem));
   return releases
     .filter((release) => isBaking(release) && isOver(release))
@@ -51,4 +51,13 @@ export function bakeMilliseconds(fn: FunctionResource, release: Release, replace
   const hasOtherPods = workload !== undefined && workload !== release.status.workload;
   const canGoBack = replaced && hasOtherPods && isOnKnative(replaced) === isOnKnative(release);
   return canGoBack && release.spec.steps.includes('bake') ? milliseconds(fn.spec.rollout.bake) : 0;
+}
+
+/** These Ingress classes send requests straight to pods, and take many seconds to register one. */
+const SLOW_BALANCERS = /\b(alb|gce|gce-internal|azure-application-gateway)\b/;
+
+export function overlapMilliseconds({ spec: { deploy, rollout } }: FunctionResource): number {
+  const { ingressClassName = '', annotations = {} } = deploy.route ?? {};
+  const hints = [ingressClassName, annotations['kubernetes.io/ingress.class'], ...Object.keys(annotations)];
+  return milliseconds(rollout.overlap ?? (SLOW_BALANCERS.test(hints.join(' ')) ? '30s' : '0s'));
 }

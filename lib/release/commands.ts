@@ -1,3 +1,4 @@
+import type { ReleaseStatus } from '../../crds/release.ts';
 import { stalledRelease } from './changes.ts';
 import {
   canBeUndone,
@@ -48,6 +49,18 @@ function cancel(situation: Situation, command: Command): Answer {
   return stopRelease(situation, release, 'Cancelled', { requestedBy: command.id });
 }
 
+function approve({ releases, now }: Situation, command: Command): Answer {
+  const release = candidateRelease(releases);
+  const { step, canary, approvedAt } = release?.status ?? {};
+  if (!release || (command.release ?? release.spec.number) !== release.spec.number) return 'no release is waiting';
+  const update = (change: Partial<ReleaseStatus>): Answer => [
+    { type: 'update', release, change: { ...change, requestedBy: command.id } },
+  ];
+  if (step === 'approve' && !approvedAt) return update({ approvedAt: now });
+  if (step === 'canary' && canary && !canary.approved) return update({ canary: { ...canary, approved: true } });
+  return `release ${release.spec.number} is at ${step}, and waits for no approval now`;
+}
+
 function rollback(situation: Situation): Answer {
   const { target } = rollbackPath(situation.releases);
   if (!target || !situation.fn.spec.deploy.enabled) return 'there is no earlier good release';
@@ -69,6 +82,7 @@ function pin(situation: Situation, { argument = '' }: Command): Answer {
 const HANDLERS: Record<CommandName, (situation: Situation, command: Command) => Answer> = {
   retry,
   cancel,
+  approve,
   rollback,
   pin,
   rebuild: (situation) =>
@@ -92,7 +106,7 @@ export function obey(situation: Situation, command: Command): { actions: Action[
     [spec.requestedBy, status.requestedBy].includes(command.id),
   );
   if (actedOn) return { actions: [] };
-  const known: readonly CommandName[] = command.release === undefined ? COMMANDS : ['retry', 'cancel'];
+  const known: readonly CommandName[] = command.release === undefined ? COMMANDS : ['retry', 'cancel', 'approve'];
   const name = known.find((one) => one === command.name);
   if (!name) return { actions: [], ignored: `Ignored the signal "${command.name}": use ${known.join(', ')}` };
   const answer = answerTo(situation, command, name);

@@ -28,7 +28,7 @@ async function deleteOwned(cluster: Cluster, fn: FunctionResource): Promise<void
       .of(fn.metadata)
       .filter((object) => isOwnedBy(object, fn))
       // One that has changed since may just have been orphaned on purpose, so it is left to the collector.
-      .map(({ metadata }) => cluster.kube.delete(store.kind, metadata, metadata.resourceVersion)),
+      .map(({ metadata }) => cluster.kube.delete(store.kind, metadata, { resourceVersion: metadata.resourceVersion })),
   );
   await Promise.all(deletions);
 }

@@ -10,6 +10,7 @@ import {
 } from '../../crds/release.ts';
 import type { Outcome, Trigger } from '../../crds/status.ts';
 import { specInputs } from '../kube/inputs.ts';
+import { isOnKnative } from '../serving/scale.ts';
 import {
   answeredSettings,
   answeredTree,
@@ -27,17 +28,34 @@ import type { Action, Head, Situation } from './situation.ts';
 type NewRelease = Extract<Action, { type: 'create' }>;
 type Particulars = Pick<ReleaseSpec, 'previous' | 'reuses' | 'refreshes' | 'rebuild' | 'hold'>;
 
-function stepsFor({ releases }: Situation, settings: ReleaseSettings, hasImage: boolean): StepName[] {
+function stepsFor(
+  { fn, releases }: Situation,
+  settings: ReleaseSettings,
+  particulars: Particulars,
+  hasImage: boolean,
+): StepName[] {
   const { deploy, invoke, image } = settings;
-  const replaces = Boolean(servingRelease(releases));
+  const serving = servingRelease(releases);
+  const replaces = Boolean(serving);
+  // A rollback or a restart runs what has served before, and must not wait.
+  const isNew = deploy.enabled && !particulars.hold && particulars.refreshes === undefined;
+  const { canary, approval } = fn.spec.rollout;
   // With no pods to wait for and no traffic to move, the deploy step makes the Service too.
-  const deployOnly = !replaces && !invoke && deploy.replicas === 0 && deploy.target === 'deployment';
+  const deployOnly =
+    !replaces && !invoke && approval !== 'Manual' && deploy.replicas === 0 && deploy.target === 'deployment';
   const needs: Record<StepName, boolean> = {
     clone: !hasImage && !image,
     build: !hasImage && !image,
     push: !hasImage && !image,
     deploy: deploy.enabled,
     invoke: deploy.enabled && Boolean(invoke),
+    approve: isNew && approval === 'Manual',
+    canary:
+      isNew &&
+      Boolean(canary) &&
+      deploy.replicas !== 0 &&
+      serving?.spec.deploy.enabled === true &&
+      !isOnKnative(serving),
     promote: deploy.enabled && !deployOnly,
     bake: deploy.enabled && replaces,
     retire: replaces || (hasImage && !deploy.enabled),
@@ -55,7 +73,7 @@ function newRelease(
   const { fn, releases, inputs, now } = situation;
   // The status remembers a number whose Release someone has deleted.
   const number = Math.max(releases[0]?.spec.number ?? 0, fn.status.attempt?.number ?? 0) + 1;
-  const steps = stepsFor(situation, settings, Boolean(known.artifact));
+  const steps = stepsFor(situation, settings, particulars, Boolean(known.artifact));
   const used = findRelease(releases, particulars.refreshes)?.status.config ?? {};
   const own = Object.entries(inputs).filter(([name]) => name in used || specInputs(settings).includes(name));
   return {

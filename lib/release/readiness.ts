@@ -29,12 +29,13 @@ export function availability({ releases, health }: Situation): Problem & { avail
   const number = releaseInUse(releases)?.spec.number;
   const pods = health[number ?? 0];
   if (!pods) return { available: false, reason: 'NothingServing', message: 'No release is serving' };
-  const { wanted, readyReplicas, replicas, problem } = pods;
+  const { wanted, wakes, readyReplicas, replicas, problem } = pods;
   const count = `${readyReplicas} of ${Math.max(wanted, replicas)} pods are ready`;
   if (problem) return { available: readyReplicas > 0, reason: problem.reason, message: `${count}: ${problem.message}` };
   if (readyReplicas > 0) return { available: true, reason: 'Serving', message: `Release ${number}: ${count}` };
   if (wanted > 0) return { available: false, reason: 'NoReadyPods', message: count };
-  return { available: true, reason: 'ScaledToZero', message: `Release ${number} is at zero replicas by choice` };
+  const why = wakes ? 'is asleep, and a request wakes it' : 'is at zero replicas by choice';
+  return { available: true, reason: 'ScaledToZero', message: `Release ${number} ${why}` };
 }
 
 function inProgress({ spec: { number, trigger }, status }: Release, { health }: Situation): Readiness {
@@ -45,6 +46,16 @@ function inProgress({ spec: { number, trigger }, status }: Release, { health }: 
   if (reason) return { ...common, reason, message: `Release ${number}, ${step}, attempt ${attempts}: ${message}` };
   const problem = health[number]?.problem;
   if (problem) return { ...common, reason: problem.reason, message: `Release ${number}, ${step}: ${problem.message}` };
+  if (step === 'canary' && status.canary) {
+    const share = `Release ${number} is a canary with ${status.weight}% of the requests`;
+    return status.canary.lacksRequests
+      ? {
+          ...common,
+          reason: 'TooFewRequests',
+          message: `${share}, and has had too few to be judged; send some, or approve`,
+        }
+      : { ...common, reason: common.phase, message: share };
+  }
   return { ...common, reason: common.phase, message: `Release ${number} (${trigger}): ${STEPS[step].summary}` };
 }
 

@@ -19,6 +19,7 @@ import { functionStatusOf, type PollReport } from './function-status.ts';
 import { observe } from './observe.ts';
 import { annotationsAtBirth, pendingCommands, type PendingCommand } from './pending-commands.ts';
 import { readinessOf } from './readiness.ts';
+import { scheduleRunsOf } from './schedule-runs.ts';
 import { restoreReleases, restoreWait } from './restore.ts';
 import type { ReleaseServices } from './services.ts';
 import { settle, type Settled } from './settle.ts';
@@ -36,6 +37,7 @@ export interface News {
   head?: Head;
   poll?: PollReport;
   signal?: Command;
+  traffic?: FunctionStatus['traffic'];
 }
 
 export interface PassResult {
@@ -118,7 +120,7 @@ export class Reconciler extends EventEmitter<ReconcilerEvents> {
     return { ...atBirth };
   }
 
-  async #reconcile(start: FunctionResource, { head, poll, signal }: News): Promise<PassResult> {
+  async #reconcile(start: FunctionResource, { head, poll, signal, traffic }: News): Promise<PassResult> {
     const services = this.#services;
     const commandsOf = (fn: FunctionResource): PendingCommand[] => pendingCommands(fn, this.#handledSoFar(fn), signal);
     const settled = await settle(services, start, { commandsOf, head }, (release, created) =>
@@ -143,6 +145,8 @@ export class Reconciler extends EventEmitter<ReconcilerEvents> {
     await this.#writeStatus(fn, {
       ...functionStatusOf(situation, readiness, poll),
       ...schedules?.status,
+      scheduleRuns: scheduleRunsOf(services.cluster, fn, (name) => services.schedules.nextRun(fn, name)),
+      traffic: traffic ?? fn.status.traffic,
       ...(await this.#accountFor(settled)),
       lastCrash: await lastCrashOf(services, situation),
     });

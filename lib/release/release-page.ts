@@ -40,10 +40,12 @@ export function servingLine(serving: Release | undefined): string {
   return `Release ${serving.spec.number} is ${verb}${commit ? `, at commit ${commit.slice(0, 12)}` : ''}.`;
 }
 
-function headline({ spec: { number }, status: { outcome, step, bakeUntil } }: Release): string {
+function headline({ spec: { number }, status: { outcome, step, bakeUntil, canary, weight } }: Release): string {
   if (outcome === 'Succeeded') return `Release ${number} succeeded`;
   if (outcome)
     return `Release ${number} ${outcome === 'Failed' ? 'failed' : `was ${outcome.toLowerCase()}`} at ${step}`;
+  if (step === 'canary' && canary) return `Release ${number} is a canary with ${weight}% of the requests`;
+  if (step === 'approve') return `Release ${number} is verified, and waits for approve`;
   return step === 'bake' && bakeUntil
     ? `Release ${number} has traffic, and bakes until ${bakeUntil}`
     : `Release ${number} is at ${step}`;
@@ -72,6 +74,7 @@ export function progressOf({ cluster, settings }: KubeServices, release: Release
     outcome,
     finished: Boolean(finishedAt),
     bakeUntil: status.bakeUntil,
+    isApproved: Boolean(status.approvedAt) || undefined,
     retryRequestedAt: status.retryRequestedAt,
     reason: status.reason,
     summary: [`${headline(release)}${message ? `: ${message}` : '.'}`, undoLine, serving].filter(Boolean).join('\n'),

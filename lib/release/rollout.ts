@@ -101,3 +101,16 @@ export async function saveProgress(
   if (!saved || saved.status.outcome) throw transient('Stopped', 'the release was cancelled or replaced');
   step.release = saved;
 }
+
+/** Fails a release whose container has exited since its pods became ready. Returns the count of exits. */
+export async function failIfCrashed(services: ReleaseServices, { fn, release }: Step, when: string): Promise<number> {
+  const { cluster } = services;
+  const workload = workloadFor(servingStateOf(cluster, fn), release);
+  const { crashes = 0, lastCrash } = workload ? healthOf(cluster, fn, workload) : {};
+  if (!lastCrash || crashes <= (release.status.crashes ?? crashes)) return crashes;
+  const pod = cluster.pods.get({ ...fn.metadata, name: lastCrash.pod });
+  throw terminal(
+    'Crashed',
+    await withPodLog(services, fn, release, pod, `the container crashed ${when}: it ${lastCrash.how}`),
+  );
+}

@@ -3,7 +3,7 @@ import type { Release, ReleaseSpec, ReleaseStatus } from '../../crds/release.ts'
 import { GROUP } from '../kube/kinds.ts';
 import type { Health } from '../serving/health.ts';
 
-export const COMMANDS = ['retry', 'cancel', 'rollback', 'rebuild', 'pin', 'unpin'] as const;
+export const COMMANDS = ['retry', 'cancel', 'approve', 'rollback', 'rebuild', 'pin', 'unpin'] as const;
 export type CommandName = (typeof COMMANDS)[number];
 
 export function commandAnnotation(command: CommandName): string {

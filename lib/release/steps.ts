@@ -7,6 +7,8 @@ export const STEPS = {
   push: { phase: 'Pushing', condition: 'Pushed', summary: 'Assemble and push the image' },
   deploy: { phase: 'Deploying', condition: 'Deployed', summary: 'Start new pods, without traffic' },
   invoke: { phase: 'Invoking', condition: 'Invoked', summary: 'Call the new pods' },
+  approve: { phase: 'AwaitingApproval', condition: 'Approved', summary: 'Wait for approve' },
+  canary: { phase: 'Canary', condition: 'CanaryPassed', summary: 'Give the new pods a growing share of the requests' },
   promote: { phase: 'Deploying', condition: 'Promoted', summary: 'Move traffic to the new pods' },
   bake: { phase: 'Ready', summary: 'Check that the new pods have held up' },
   retire: { phase: 'Ready', summary: 'Remove the pods that were replaced' },

@@ -1,5 +1,5 @@
 import type { Release } from '../../crds/release.ts';
-import { stage, type ReleaseSummary } from '../../crds/status.ts';
+import { stage, type ReleaseSummary, type Stage } from '../../crds/status.ts';
 import type { Verdict } from '../kube/conditions.ts';
 import { firstLine } from '../support/text.ts';
 import { isReleased } from './history.ts';
@@ -42,7 +42,8 @@ export function endedSummaries(releases: Release[]): ReleaseSummary[] | undefine
 /** One condition for each step on the way to Ready. */
 export function stageVerdicts(release: ReleaseSummary | undefined): Verdict[] {
   if (!release) return [];
-  return stage.options.map((name): Verdict => {
+  const isShown = (name: Stage): boolean => !['approve', 'canary'].includes(name) || release.plan.includes(name);
+  return stage.options.filter(isShown).map((name): Verdict => {
     const { condition, phase, summary } = STEPS[name];
     const done = release.stages.find((one) => one.name === name);
     if (done) return [condition, true, 'Succeeded', `Took ${done.milliseconds} ms`];

@@ -10,11 +10,15 @@ import { portOf } from './pod.ts';
 /** A network policy that drops the operator's packets costs a release no more than this. */
 const PATIENCE_MILLISECONDS = 200;
 
-async function tryPort({ status }: Pod, port: number): Promise<'open' | 'refused' | 'unknown'> {
+export async function tryPort(
+  { status }: Pod,
+  port: number,
+  patience = PATIENCE_MILLISECONDS,
+): Promise<'open' | 'refused' | 'unknown'> {
   if (!status.podIP) return 'unknown';
   const socket = connect({ host: status.podIP, port });
   try {
-    await once(socket, 'connect', { signal: AbortSignal.timeout(PATIENCE_MILLISECONDS) });
+    await once(socket, 'connect', { signal: AbortSignal.timeout(patience) });
     return 'open';
   } catch (error) {
     return (error as NodeJS.ErrnoException).code === 'ECONNREFUSED' ? 'refused' : 'unknown';

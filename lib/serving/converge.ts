@@ -1,7 +1,7 @@
 import type { FunctionResource } from '../../crds/function.ts';
 import { KubeError, tolerate, type Kube, type Manifest } from '../kube/client.ts';
 import type { Cluster } from '../kube/cluster.ts';
-import type { Kind } from '../kube/kinds.ts';
+import { kinds, type Kind } from '../kube/kinds.ts';
 import { labels } from '../kube/names.ts';
 import type { Owned } from '../kube/objects.ts';
 import { isOwnedBy, nameTaken, refusal, releaseOf } from '../kube/ownership.ts';
@@ -28,7 +28,7 @@ async function write(kube: Kube, fn: FunctionResource, change: Change, desired: 
   const { kind } = dependent;
   const { metadata, ...body } = desired;
   // Creating is far cheaper for the API server than applying, but only what an apply set can be removed by a later one.
-  if (!live && Object.keys(metadata.annotations ?? {}).length === 1) {
+  if (!live && Object.keys(metadata.annotations ?? {}).length === 1 && kind !== kinds.knativeService) {
     const created = await kube.create<Owned>(kind, desired).catch(tolerate(409));
     if (created) return created;
   }

@@ -3,6 +3,7 @@ import type { FunctionResource } from '../../crds/function.ts';
 import type { Release } from '../../crds/release.ts';
 import type { Owned, OwnedKind } from '../kube/objects.ts';
 import type { Problem } from '../support/errors.ts';
+import type { RequestScale } from './autoscaler.ts';
 
 /** A release's pods, and how many it should have now. */
 export interface Workload {
@@ -10,7 +11,12 @@ export interface Workload {
   release: Release;
   template: V1PodTemplateSpec;
   replicas: number;
+  /** The fewest pods that it must have now, as for a gate or an Invocation. */
+  least?: number;
+  /** For a HorizontalPodAutoscaler. */
   autoscale?: { min: number; max: number; cpu: number };
+  /** Set when it scales by open requests, or sleeps. */
+  requests?: RequestScale;
 }
 
 /** What dependents are derived from. It follows from the resources alone, so every replica sees the same one. */
@@ -22,6 +28,16 @@ export interface ServingState {
   workloads: Workload[];
   /** The one that takes traffic. */
   serving?: Workload;
+  /** The one that takes a share of it. */
+  canary?: Workload;
+  /** Set while requests are to pass through the routers. `isReady` once they have taken the route. */
+  router?: { port: number; isReady: boolean };
+  /** True while the Service selects the pods that are being replaced too. */
+  overlapping: boolean;
+  /** True when the Service's own selector has brought it a ready pod, or there is none to bring. */
+  selectsPods: boolean;
+  /** True for a workload that has been left, and may still finish requests or Invocations. */
+  isFinishing(workload: string): boolean;
   /** True for a while after the API server was out of reach. */
   recovering: boolean;
 }

@@ -19,6 +19,8 @@ export interface Crash {
 export interface Health {
   /** How many ready pods the spec calls for at the least. */
   wanted: number;
+  /** True when a request starts it from zero. */
+  wakes?: boolean;
   replicas: number;
   readyReplicas: number;
   /** How often the containers of its pods have exited. */
@@ -60,6 +62,7 @@ export function healthOf(cluster: Cluster, fn: FunctionResource, workload: Workl
   const crashes = pods.flatMap(crashOf).sort((a, b) => b.at.localeCompare(a.at));
   return {
     wanted: scaleOf(fn, workload.release).replicas,
+    wakes: workload.requests?.min === 0,
     replicas: pods.length,
     readyReplicas: pods.filter(isReady).length,
     crashes: crashes.reduce((sum, { count }) => sum + count, 0),

@@ -1,7 +1,5 @@
 // Finds the TCP ports that a function's pod listens on.
 
-import { once } from 'node:events';
-import { connect } from 'node:net';
 import { Writable } from 'node:stream';
 import ipaddr from 'ipaddr.js';
 import type { Kube } from '../kube/client.ts';
@@ -9,6 +7,7 @@ import { exec } from '../kube/exec.ts';
 import { lastWarning } from '../kube/logs.ts';
 import type { Pod } from '../kube/objects.ts';
 import { answerOnLoopback } from '../kube/port-forward.ts';
+import { tryPort } from './connect.ts';
 import { FUNCTION_CONTAINER } from './pod.ts';
 
 export interface Listener {
@@ -30,8 +29,18 @@ export function parseListeners(table: string): Listener[] {
   });
 }
 
-/** Every listener, from the kernel's tables. It needs `cat` in the image. */
 export async function readListeners(kube: Kube, pod: Pod, signal: AbortSignal): Promise<Listener[]> {
+  return parseListeners(await readSockets(kube, pod, signal));
+}
+
+/** True if some client is connected to the port, which is the state 01. */
+export async function hasOpenConnections(kube: Kube, pod: Pod, port: number): Promise<boolean> {
+  const hex = port.toString(16).toUpperCase().padStart(4, '0');
+  return new RegExp(`^ *\\d+: \\w+:${hex} \\S+ 01 `, 'm').test(await readSockets(kube, pod, AbortSignal.timeout(5000)));
+}
+
+/** The kernel's tables. It needs `cat` in the image. */
+async function readSockets(kube: Kube, pod: Pod, signal: AbortSignal): Promise<string> {
   let table = '';
   const output = new Writable({
     write(chunk: Buffer, _encoding, done) {
@@ -44,7 +53,7 @@ export async function readListeners(kube: Kube, pod: Pod, signal: AbortSignal): 
     // A kernel without IPv6 has only the first table.
     if (!/tcp6.*No such file/.test(error.message)) throw error;
   });
-  return parseListeners(table);
+  return table;
 }
 
 /** The listeners on the expected port and the usual ones, found by connecting to them. */
@@ -52,23 +61,10 @@ export async function dialListeners(kube: Kube, pod: Pod, expected: number, sign
   const ports = [...new Set([expected, ...USUAL_PORTS])];
   // Loopback first, or a server that starts between the two would seem to listen only there.
   const inside = await answerOnLoopback(kube, pod.metadata, ports, signal);
-  const outside = await Promise.all(ports.map((port) => dial(pod, port)));
+  const outside = await Promise.all(ports.map((port) => tryPort(pod, port, 500)));
   // A network policy can refuse the operator's connections, but not the kubelet's.
   if (!/connection refused/.test((await lastWarning(kube, pod.metadata)) ?? '')) return [];
   return ports.flatMap((port, index) =>
     inside.includes(port) || outside[index] === 'open' ? [{ port, loopback: outside[index] === 'refused' }] : [],
   );
-}
-
-async function dial({ status }: Pod, port: number): Promise<'open' | 'refused' | 'unknown'> {
-  if (!status.podIP) return 'unknown';
-  const socket = connect({ host: status.podIP, port });
-  try {
-    await once(socket, 'connect', { signal: AbortSignal.timeout(500) });
-    return 'open';
-  } catch (error) {
-    return (error as NodeJS.ErrnoException).code === 'ECONNREFUSED' ? 'refused' : 'unknown';
-  } finally {
-    socket.on('error', () => undefined).destroy();
-  }
 }

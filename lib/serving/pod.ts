@@ -12,6 +12,7 @@ import type { Artifact, Release } from '../../crds/release.ts';
 import { labels, podSelector } from '../kube/names.ts';
 import { ARCHITECTURE, mergeEnv } from '../kube/placement.ts';
 import { APP_USER, restrictedContainer } from '../kube/pods.ts';
+import { milliseconds } from '../support/duration.ts';
 import { chosenScale, isOnKnative, knativeScaleAnnotations } from './scale.ts';
 
 const DEFAULT_PORT = 8080;
@@ -20,6 +21,13 @@ export const PORT_NAME = 'http';
 
 /** How long an old pod goes on serving after the Service has left it. */
 const DRAIN_SECONDS = 5;
+
+/** What the operator shows an entry point, so that no client can make it drop its connections. */
+const DRAIN_KEY = { name: 'FUNCFLOW_DRAIN_KEY', valueFrom: { fieldRef: { fieldPath: 'metadata.uid' } } };
+
+export function drainMilliseconds({ drainTimeout = '5m' }: PodSettings): number {
+  return milliseconds(drainTimeout);
+}
 
 export function portOf({ spec }: V1PodTemplateSpec): number {
   return spec?.containers[0]?.ports?.[0]?.containerPort ?? DEFAULT_PORT;
@@ -70,6 +78,7 @@ export function podTemplate(
     env: mergeEnv(
       identityVariables(release),
       knative ? [] : [{ name: 'PORT', value: String(port) }],
+      artifact.drains && !knative ? [DRAIN_KEY] : [],
       settings.env,
     ) as V1EnvVar[],
     envFrom: settings.envFrom,
@@ -107,6 +116,9 @@ export function podTemplate(
       serviceAccountName: settings.serviceAccountName,
       automountServiceAccountToken: settings.serviceAccountName ? undefined : false,
       enableServiceLinks: false,
+      terminationGracePeriodSeconds: knative
+        ? undefined
+        : DRAIN_SECONDS + Math.ceil(drainMilliseconds(settings) / 1000),
       securityContext: fsGroup === undefined ? undefined : { fsGroup },
       imagePullSecrets: settings.imagePullSecrets,
       nodeSelector: (architecture ?? settings.nodeSelector) && { ...architecture, ...settings.nodeSelector },

@@ -36,10 +36,13 @@ export interface Call {
   idempotencyKey: string;
   mask: Mask;
   keepBytes: number;
+  /** Past its timeout the call has failed, but lasts until the function answers, since only that shows its work is over. */
+  waitsOut?: boolean;
   signal: AbortSignal;
 }
 
 const LONGEST_RETRY_AFTER = 3_600_000;
+const LONGEST_OVERRUN = 6 * 3_600_000;
 
 export async function headersOf(inputs: Inputs, namespace: string, request: Request): Promise<Record<string, string>> {
   const headers: Record<string, string> = {};
@@ -116,7 +119,8 @@ async function exchange(
 /** Makes one call and judges the answer. */
 export async function send(to: Destination, call: Call): Promise<CallResult> {
   const { request, mask } = call;
-  const timeout = AbortSignal.timeout(milliseconds(request.timeout));
+  const [started, allowed] = [Date.now(), milliseconds(request.timeout)];
+  const timeout = AbortSignal.timeout(allowed + (call.waitsOut ? LONGEST_OVERRUN : 0));
   const result = await exchange(to, call, AbortSignal.any([call.signal, timeout])).catch((error: unknown) => {
     call.signal.throwIfAborted();
     return timeout.aborted ? `gave no answer within ${request.timeout}` : `gave no answer: ${messageOf(error)}`;
@@ -127,6 +131,11 @@ export async function send(to: Destination, call: Call): Promise<CallResult> {
   const { statusCode = 0, headers } = response;
   const contentType = headers['content-type'] && cut(mask(headers['content-type']), 256);
   const answer = { statusCode, contentType, ...keptBody(body, complete, mask, call.keepBytes) };
+  const took = Date.now() - started;
+  if (call.waitsOut && took > allowed) {
+    const failure = `the function gave no answer within ${request.timeout}, and answered ${statusCode} after ${Math.round(took / 1000)}s; raise the schedule's timeout`;
+    return { answer, failure, retryable: statusCode >= 500 };
+  }
   const { status, bodyContains = '' } = request.expect ?? {};
   if (status ? statusCode !== status : statusCode > 299) {
     const retryable = statusCode >= 500 || [408, 425, 429].includes(statusCode);

@@ -11,6 +11,8 @@ export interface Settings {
   temporalUiUrl?: string;
   /** Empty for all namespaces. */
   namespaces: string[];
+  /** Where the routers' pods are. */
+  routers: { namespace: string; selector: string };
   registry: string;
   registryAuthFile?: string;
   insecureRegistries: string[];

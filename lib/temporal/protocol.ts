@@ -60,6 +60,7 @@ export interface Progress {
   outcome?: Outcome;
   finished: boolean;
   bakeUntil?: string;
+  isApproved?: boolean;
   retryRequestedAt?: string;
   reason?: string;
   /** The result in plain text, and the whole state in Markdown. */

@@ -50,7 +50,7 @@ export class Schedules extends EventEmitter<{ synced: [fn: Ref] }> {
   /** By Function: what was last synced. A failed sync leaves a report that changes nothing. */
   readonly #reports = new Map<string, { wanted: string; report: ScheduleReport }>();
   /** By Function: what Temporal last listed. */
-  #listed = new Map<string, { names: string[]; hash: string }>();
+  #listed = new Map<string, { names: string[]; hash: string; next: Record<string, string | undefined> }>();
 
   constructor(temporal: Client, workflows: Workflows, services: KubeServices) {
     super();
@@ -73,6 +73,12 @@ export class Schedules extends EventEmitter<{ synced: [fn: Ref] }> {
     return undefined;
   }
 
+  /** `undefined` until Temporal has listed the schedule. One that is paused has no `next`. */
+  nextRun({ metadata }: FunctionResource, schedule: string): { next?: string } | undefined {
+    const listed = this.#listed.get(keyOf(metadata));
+    return listed?.names.includes(schedule) ? { next: listed.next[schedule] } : undefined;
+  }
+
   async removeAll({ metadata, spec, status }: FunctionResource): Promise<void> {
     this.#reports.delete(keyOf(metadata));
     await this.#remove(metadata, [...(status.schedules ?? []), ...(spec.schedules ?? []).map(({ name }) => name)]);
@@ -82,16 +88,23 @@ export class Schedules extends EventEmitter<{ synced: [fn: Ref] }> {
   async sweep(): Promise<void> {
     const { cluster, settings } = this.#services;
     const all = await this.#workflows.call(() => Array.fromAsync(this.#temporal.schedule.list()));
-    const ours = all.flatMap(({ scheduleId: id, spec, state }) => {
+    const ours = all.flatMap(({ scheduleId: id, spec, state, info }) => {
       const [clusterName, namespace = '', name = '', marker, schedule = ''] = id.split('/');
       const isOurs = clusterName === settings.cluster && marker === 'schedule';
-      return isOurs ? { key: keyOf({ namespace, name }), schedule, spec, paused: state.paused } : [];
+      return isOurs
+        ? { key: keyOf({ namespace, name }), schedule, spec, paused: state.paused, next: info.nextActionTimes[0] }
+        : [];
     });
     const before = this.#listed;
     this.#listed = new Map();
     for (const [key, found] of Map.groupBy(ours, ({ key }) => key)) {
       const sorted = found.toSorted((a, b) => a.schedule.localeCompare(b.schedule));
-      this.#listed.set(key, { names: sorted.map(({ schedule }) => schedule), hash: hashOf(sorted) });
+      const next = Object.fromEntries(
+        sorted.map((one) => [one.schedule, one.paused ? undefined : one.next?.toISOString()]),
+      );
+      const hash = hashOf(sorted.map((one) => ({ ...one, next: undefined })));
+      this.#listed.set(key, { names: sorted.map(({ schedule }) => schedule), hash, next });
+      if (hashOf(next) !== hashOf(before.get(key)?.next)) this.emit('synced', refOf(key));
     }
     for (const key of new Set([...this.#listed.keys(), ...this.#reports.keys()])) {
       const expected = cluster.functions.get(refOf(key)) ? this.#reports.get(key)?.report.status.schedules : undefined;

@@ -17,6 +17,7 @@ const TARGETS = {
     output: 'dist/operator.js',
     build: () => bundle('operator', 'src/operator/main.ts'),
   },
+  router: { sources: PROGRAM_SOURCES, output: 'dist/router.js', build: () => bundle('router', 'src/router/main.ts') },
   locks: {
     sources: ['lib'],
     output: 'dist/lock-worker.js',

@@ -6,6 +6,7 @@ import { count, duration, outputOption, pairs, withClusterOptions, withWaitOptio
 const SIGNAL_SUMMARIES = {
   retry: 'Run the failed or cancelled release again; during a backoff, try now',
   cancel: 'Stop the release in flight and undo it',
+  approve: "Let the release that waits take traffic, or skip its canary's pause",
   rollback: 'Serve the previous good release until the spec or commit changes',
   rebuild: 'Release again, ignoring caches',
   unpin: 'End a pin, and follow the spec and its commits again',
@@ -37,7 +38,10 @@ export function addFunctionCommands(program: Command): void {
     .option('--revision <name>', "a branch, tag or commit (default: the remote's HEAD)")
     .option('--path <folder>', "the function's folder in the repository")
     .option('--git-secret <name>', "the Secret with the repository's credential")
-    .option('--runtime <name>', 'node, typescript, python, go or dockerfile (default: from the files)')
+    .option(
+      '--runtime <name>',
+      'node, typescript, python, go, java, rust, static or dockerfile (default: from the files)',
+    )
     .option('-e, --env <NAME=VALUE>', 'a variable; repeat for more', pairs('='))
     .option('--replicas <number>', 'the number of pods', count)
     .option('--port <number>', 'the port that the function listens on', count)

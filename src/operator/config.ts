@@ -29,6 +29,7 @@ const environment = z.object({
   FUNCFLOW_INSECURE_REGISTRIES: list,
   FUNCFLOW_WATCH_NAMESPACES: list,
   FUNCFLOW_NAMESPACE: z.string({ error: 'is required' }),
+  FUNCFLOW_ROUTER_SELECTOR: z.string().default('app.kubernetes.io/name=funcflow-router'),
   FUNCFLOW_CLUSTER_NAME: z
     .string()
     .regex(/^[\w.-]{1,63}$/, 'must be letters, digits, dots and dashes')

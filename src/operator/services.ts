@@ -14,6 +14,7 @@ import { Cluster } from '../../lib/kube/cluster.ts';
 import { Events } from '../../lib/kube/events.ts';
 import { Inputs } from '../../lib/kube/inputs.ts';
 import { kinds } from '../../lib/kube/kinds.ts';
+import { routerStore } from '../../lib/kube/pod-stores.ts';
 import { Registry } from '../../lib/registry/registry.ts';
 import { Overviews } from '../../lib/release/overviews.ts';
 import { Reconciler } from '../../lib/release/reconciler.ts';
@@ -63,6 +64,7 @@ export async function settingsFrom(config: Config, kube: Kube): Promise<Settings
     temporalNamespace: config.TEMPORAL_NAMESPACE,
     temporalUiUrl: config.FUNCFLOW_TEMPORAL_UI_URL,
     namespaces: config.FUNCFLOW_WATCH_NAMESPACES,
+    routers: { namespace: config.FUNCFLOW_NAMESPACE, selector: config.FUNCFLOW_ROUTER_SELECTOR },
     registry: config.FUNCFLOW_REGISTRY,
     registryAuthFile: config.FUNCFLOW_REGISTRY_AUTH_FILE,
     insecureRegistries: config.FUNCFLOW_INSECURE_REGISTRIES,
@@ -91,7 +93,7 @@ export async function createServices(
   log: Logger,
 ): Promise<Services> {
   const { url: guardUrl } = await startGuard(settings.proxy);
-  const cluster = new Cluster(kube, dependents);
+  const cluster = new Cluster(kube, dependents, routerStore(settings.routers.namespace, settings.routers.selector));
   const inputs = new Inputs(cluster);
   const git = new Git({ workDir: settings.workDir, caFile: settings.caFile, guardUrl });
   const backlog = new Backlog();

@@ -30,6 +30,7 @@ export async function installChart(sandbox: Sandbox, helmArguments: string[] = [
     --values ${sandbox.valuesFile} --force-conflicts --history-max=3 ${helmArguments}`;
   try {
     await cluster`kubectl ${namespace} rollout status deployment/funcflow --timeout=120s`;
+    await cluster`kubectl ${namespace} rollout status deployment --selector=app.kubernetes.io/name=funcflow-router --timeout=120s`;
   } catch (cause) {
     const report = cluster({ reject: false, all: true });
     const pods = await report`kubectl ${namespace} get pods,events`;

@@ -5,6 +5,7 @@ import { keyOf, refOf } from '../../lib/kube/names.ts';
 import { watchedInputs } from '../../lib/release/observe.ts';
 import type { News, Reconciler } from '../../lib/release/reconciler.ts';
 import { releasesOf } from '../../lib/release/serving-state.ts';
+import { routerSlice } from '../../lib/serving/dependents/router-slice.ts';
 import { KeyedQueue } from '../../lib/support/keyed-queue.ts';
 
 /** A status that another replica wrote is checked after this long, so that two with different views cannot race. */
@@ -28,7 +29,11 @@ export class FunctionWatcher {
 
   start(): void {
     const cluster = this.#cluster;
-    // Only a running step looks at endpoints.
+    // Endpoints matter only to a running step, and to a Function that is leaving the routers.
+    cluster.endpointSlices.on('change', (slice) => {
+      const ref = cluster.endpointSlices.functionOf(slice);
+      if (ref && cluster.storeOf(routerSlice).of(ref).length > 0) this.queue.add(keyOf(ref));
+    });
     for (const store of cluster.stores.filter(({ kind }) => kind !== kinds.endpointSlice)) {
       store.on('change', (object, deleted) => {
         const ref = store.functionOf(object);

@@ -4,14 +4,16 @@ import type { Services } from '../../activities/services.ts';
 import { keyOf } from '../../lib/kube/names.ts';
 import { messageOf } from '../../lib/support/errors.ts';
 import { WORKFLOW_TYPES } from '../../lib/temporal/protocol.ts';
+import { Drainer } from './drainer.ts';
 import { expectationsOf, type Watchers } from './expectations.ts';
 import { FunctionWatcher } from './functions.ts';
-import { Informer } from './informer.ts';
+import { informersFor, type Informer } from '../../lib/kube/informer.ts';
 import { InvocationStarter } from './invocations.ts';
 import { OverviewWatcher } from './overviews.ts';
 import { Poller } from './poller.ts';
 import { ReleaseWatcher } from './releases.ts';
 import { Sweeper } from './sweeper.ts';
+import { TrafficWatcher } from './traffic.ts';
 
 const SWEEP_MILLISECONDS = 3000;
 /** Kubernetes' own components pause for up to a minute before they watch again. */
@@ -43,12 +45,7 @@ export class Watcher {
       invocations: new InvocationStarter(services, onError),
     };
     this.poller = new Poller(services, (ref, news) => this.#functions.tell(ref, news));
-    this.#informers = cluster.stores.flatMap((store) => {
-      if (settings.namespaces.length === 0) return new Informer(cluster.kube, store);
-      return store.options.clusterScoped
-        ? []
-        : settings.namespaces.map((namespace) => new Informer(cluster.kube, store, namespace));
-    });
+    this.#informers = informersFor(cluster.kube, cluster.stores, settings.namespaces);
 
     metrics.gauge('temporal_up', 'Whether Temporal answers.', undefined, () => [['', this.#temporalFault ? 0 : 1]]);
     metrics.gauge('watch_up', 'Whether every watch of a kind works.', 'kind', () =>
@@ -108,6 +105,10 @@ export class Watcher {
     for (const watcher of [overviews, releases, invocations, this.#functions]) watcher.start();
     const sweeper = new Sweeper(this.#services, expectationsOf(this.#services, this.#watchers));
     void this.#every(250, () => this.poller.tick());
+    const traffic = new TrafficWatcher(this.#services, (ref, news) => this.#functions.tell(ref, news));
+    const drainer = new Drainer(this.#services, (ref) => this.#functions.queue.addAfter(keyOf(ref), 500));
+    void this.#every(250, () => traffic.tick());
+    void this.#every(250, () => drainer.tick());
     void this.#every(1000, () => invocations.expire());
     void this.#every(500, () => this.#services.builderKeeper.tick());
     void this.#every(60_000, () => this.#services.git.evict());

@@ -63,6 +63,7 @@ export function settingsWith(changes: Partial<Settings> = {}): Settings {
     workflowsVersion: 'test',
     temporalNamespace: 'default',
     namespaces: [],
+    routers: { namespace: 'system', selector: '' },
     registry: 'registry.test/functions',
     insecureRegistries: ['registry.test', 'other.test'],
     images: baseImages({}, { node: base('node'), static: base('static') }),

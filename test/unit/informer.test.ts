@@ -4,7 +4,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { KubeError } from '../../lib/kube/client.ts';
 import { Store } from '../../lib/kube/store.ts';
 import { kinds } from '../../lib/kube/kinds.ts';
-import { Informer } from '../../src/watcher/informer.ts';
+import { Informer } from '../../lib/kube/informer.ts';
 import { KeyedQueue } from '../../lib/support/keyed-queue.ts';
 import { eventually } from '../support/eventually.ts';
 

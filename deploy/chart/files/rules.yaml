@@ -17,7 +17,7 @@
   resources: [secrets, configmaps]
   verbs: [get, list, watch]
 - apiGroups: ['']
-  resources: [pods, resourcequotas]
+  resources: [pods, resourcequotas, limitranges]
   verbs: [list, watch]
 - apiGroups: ['']
   resources: [pods/log]
@@ -25,9 +25,6 @@
 - apiGroups: ['']
   resources: [events]
   verbs: [create, list]
-- apiGroups: [discovery.k8s.io]
-  resources: [endpointslices]
-  verbs: [list, watch]
 
 # Builds. Files go in and out of a build pod over exec, so that the pod needs no credential.
 - apiGroups: [batch]
@@ -42,7 +39,18 @@
   resources: [pods/portforward]
   verbs: [get, create]
 
+# To mark the pods that scaling down removes, and to end one that ignores its signal.
+- apiGroups: ['']
+  resources: [pods]
+  verbs: [patch, delete]
+- apiGroups: [apps]
+  resources: [deployments/scale]
+  verbs: [patch]
+
 # What a Function owns.
+- apiGroups: [discovery.k8s.io]
+  resources: [endpointslices]
+  verbs: [get, list, watch, create, patch, delete]
 - apiGroups: [apps]
   resources: [controllerrevisions]
   verbs: [get, list, watch, create, delete]

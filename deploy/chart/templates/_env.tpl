@@ -6,6 +6,7 @@
   "FUNCFLOW_REGISTRY_AUTH_FILE" (and $v.registrySecret "/etc/funcflow/registry/.dockerconfigjson")
   "FUNCFLOW_INSECURE_REGISTRIES" (join "," $v.insecureRegistries)
   "FUNCFLOW_WATCH_NAMESPACES" (join "," $v.watchNamespaces)
+  "FUNCFLOW_ROUTER_SELECTOR" (include "funcflow.routerSelectorText" .)
   "FUNCFLOW_CLUSTER_NAME" ($v.clusterName | default (and (not $temporal.address) "local"))
   "FUNCFLOW_RUNTIMES" (and $v.runtimes (toJson $v.runtimes))
   "FUNCFLOW_HTTP_PROXY" $v.proxy.httpProxy

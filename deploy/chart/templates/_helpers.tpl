@@ -12,6 +12,15 @@ app.kubernetes.io/name: funcflow
 app.kubernetes.io/instance: {{ .Release.Name | quote }}
 {{- end -}}
 
+{{- define "funcflow.routerSelector" -}}
+app.kubernetes.io/name: funcflow-router
+app.kubernetes.io/instance: {{ .Release.Name | quote }}
+{{- end -}}
+
+{{- define "funcflow.routerSelectorText" -}}
+app.kubernetes.io/name=funcflow-router,app.kubernetes.io/instance={{ .Release.Name }}
+{{- end -}}
+
 {{- define "funcflow.labels" -}}
 {{ include "funcflow.selector" . }}
 app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}

@@ -21,6 +21,10 @@ rules:
     resources: [namespaces]
     resourceNames: [{{ .Release.Namespace | quote }}]
     verbs: [get]
+  # To find the routers.
+  - apiGroups: ['']
+    resources: [pods]
+    verbs: [list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

@@ -111,6 +111,8 @@ export interface Recipe {
   unshipped?: RegExp;
   probes?: PodSettings['probes'];
   format?: Format;
+  /** True when its entry point ends kept-alive connections on being told to. */
+  drains?: boolean;
 }
 
 export interface Runtime {

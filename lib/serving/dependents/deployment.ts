@@ -28,6 +28,7 @@ export const deployment: Dependent = {
     return { ...spec, template: { ...template, metadata: { ...template.metadata, annotations } } };
   },
   // After an outage a node's proxy can be many seconds behind, and still send requests to a release that has been left.
-  keeps: ({ releases, recovering }, live) =>
-    recovering && releases.some(({ status }) => status.workload === live.metadata.name && status.promotedAt),
+  keeps: (state, { metadata: { name } }) =>
+    state.isFinishing(name) ||
+    (state.recovering && state.releases.some(({ status }) => status.workload === name && status.promotedAt)),
 };

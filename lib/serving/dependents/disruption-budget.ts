@@ -8,7 +8,12 @@ import { isOnKnative } from '../scale.ts';
 export const disruptionBudget: Dependent = {
   kind: kinds.disruptionBudget,
   desired({ fn, serving }) {
-    if (!serving || isOnKnative(serving.release) || (serving.autoscale?.max ?? serving.replicas) < 2) return [];
+    if (
+      !serving ||
+      isOnKnative(serving.release) ||
+      (serving.autoscale?.max ?? serving.requests?.max ?? serving.replicas) < 2
+    )
+      return [];
     const spec: V1PodDisruptionBudgetSpec = {
       maxUnavailable: 1,
       unhealthyPodEvictionPolicy: 'AlwaysAllow',

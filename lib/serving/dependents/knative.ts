@@ -31,7 +31,8 @@ export const knativeService: Dependent = {
     if (!serving || !revisions.includes(serving))
       traffic.push({ revisionName: `${fn.metadata.name}-none`, percent: 100 });
     const template = { ...newest.template, metadata: { ...newest.template.metadata, name: revisionName(fn, newest) } };
-    return [{ spec: { template, traffic: traffic.toSorted((a, b) => b.percent - a.percent) } }];
+    const labels = fn.spec.deploy.public ? undefined : { 'networking.knative.dev/visibility': 'cluster-local' };
+    return [{ labels, spec: { template, traffic: traffic.toSorted((a, b) => b.percent - a.percent) } }];
   },
   // Knative fills in a template's defaults only when its name changes, and refuses any other difference.
   specForUpdate: (spec, live) =>

@@ -18,6 +18,7 @@ const SUCCEEDED: Record<CommandName, (fn: FunctionResource) => boolean> = {
   retry: (fn) => holds(fn, 'Ready') || fn.status.phase === 'RolledBack',
   rebuild: (fn) => holds(fn, 'Ready'),
   cancel: (fn) => fn.status.attempt?.outcome === 'Cancelled',
+  approve: (fn) => holds(fn, 'Ready'),
   rollback: (fn) => fn.status.phase === 'RolledBack',
   pin: (fn) => fn.status.phase === 'RolledBack',
   unpin: (fn) => holds(fn, 'Ready'),

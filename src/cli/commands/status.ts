@@ -14,6 +14,7 @@ export async function status(name: string | undefined, options: ClusterOptions &
   const fn = await getFunction(cluster, name);
   if (options.output) return printData(fn, options.output);
   console.log(table(facts(fn)));
+  for (const rows of [trafficRows(fn), scheduleRows(fn)]) if (rows.length > 1) console.log(`\n${table(rows)}`);
   if (fn.status.detected) console.log(`\n${describeDetected(fn.status.detected)}`);
   if (fn.status.attempt) console.log(`\n${describeRelease(fn.status.attempt)}`);
 }
@@ -52,11 +53,28 @@ function facts({ metadata, spec, status }: FunctionResource): string[][] {
     Route: status.externalUrl,
     Commit: status.commit,
     Image: status.image,
-    Schedules: status.schedules
-      ?.map((name) => (status.pausedSchedules?.includes(name) ? `${name} (paused)` : name))
-      .join(', '),
     Workflow: status.workflowId,
   }).flatMap(([label, value]) => (value ? [[`${label}:`, value]] : []));
+}
+
+function trafficRows({ status }: FunctionResource): string[][] {
+  const within = (milliseconds: number | undefined): string => (milliseconds ? `≤ ${milliseconds} ms` : 'over 1 min');
+  const rows = (status.traffic ?? []).map((one) => [
+    ...[one.release, one.requests, one.errors].map(String),
+    within(one.medianMilliseconds),
+    within(one.p95Milliseconds),
+    String(one.coldStarts),
+  ]);
+  return [['RELEASE', 'REQUESTS', 'ERRORS', 'MEDIAN', '95%', 'COLD STARTS'], ...rows];
+}
+
+function scheduleRows({ status }: FunctionResource): string[][] {
+  const rows = (status.scheduleRuns ?? []).map(({ name, next = '', lastPhase, lastFinishedAt }) => [
+    name,
+    lastPhase && lastFinishedAt ? `${paint(lastPhase)} ${age(lastFinishedAt)} ago` : 'none yet',
+    status.pausedSchedules?.includes(name) ? 'paused' : next,
+  ]);
+  return [['SCHEDULE', 'LAST RUN', 'NEXT RUN'], ...rows];
 }
 
 function describeRelease(release: ReleaseSummary): string {

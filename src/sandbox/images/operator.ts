@@ -29,7 +29,14 @@ export function operatorBase(): ImageRecipe {
 
 /** The built operator. The CLI is left out, so that a change to it restarts nothing. */
 export async function operatorCode(): Promise<LayerRecipe> {
-  const paths = ['package.json', 'dist/operator.js', 'dist/workflows.js', 'dist/lock-worker.js', 'dist/entrypoints'];
+  const paths = [
+    'package.json',
+    'dist/operator.js',
+    'dist/router.js',
+    'dist/workflows.js',
+    'dist/lock-worker.js',
+    'dist/entrypoints',
+  ];
   const entrypoints = await readdir(packagePath('dist/entrypoints'), { recursive: true, withFileTypes: true });
   const files = [
     ...paths.slice(0, -1).map((path) => packagePath(path)),

@@ -1,11 +1,16 @@
 // Loaded before every Node function, so that a release drops no request.
-const { subscribe } = module.require('node:diagnostics_channel');
+const { Server } = module.require('node:http');
 
-// A kept-alive connection stays with its pod after the Service has moved on. Ending each one in good order once
-// it is this old moves busy clients to the new pods while the old ones still serve.
-const MAX_CONNECTION_AGE = 2000;
+// A kept-alive connection stays with its pod after the Service has moved on. The operator says when that is, and each
+// connection that is open by then, or soon after, ends with its next answer.
+const DRAIN_WINDOW = 10_000;
+/** A busy client has come back within this. */
+const QUIET = 100;
+const key = process.env.FUNCFLOW_DRAIN_KEY;
 const firstSeen = new WeakMap();
+let drainUntil = 0;
 let openRequests = 0;
+let lastAnswer = 0;
 
 // As process 1, Node ignores SIGTERM unless something handles it. As any other, it would drop its open requests.
 let handlesSignal = false;
@@ -13,16 +18,28 @@ function exitWhenDrained() {
   if (handlesSignal) return;
   handlesSignal = true;
   process.prependListener('SIGTERM', () => {
-    if (process.listenerCount('SIGTERM') === 1) setInterval(() => openRequests === 0 && process.exit(), 50);
+    drainUntil = Infinity;
+    if (process.listenerCount('SIGTERM') > 1) return;
+    setInterval(() => openRequests === 0 && Date.now() - lastAnswer > QUIET && process.exit(), 50);
   });
 }
 
-subscribe('http.server.request.start', ({ response, socket }) => {
+const { emit } = Server.prototype;
+Server.prototype.emit = function (event, request, response) {
+  if (event !== 'request') return emit.apply(this, arguments);
+  if (key && request.headers['funcflow-drain'] === key) {
+    drainUntil = Math.max(drainUntil, Date.now() + DRAIN_WINDOW);
+    return Boolean(response.end());
+  }
   exitWhenDrained();
-  if (!firstSeen.has(socket)) firstSeen.set(socket, Date.now());
-  if (Date.now() - firstSeen.get(socket) > MAX_CONNECTION_AGE) response.setHeader('Connection', 'close');
+  if (!firstSeen.has(request.socket)) firstSeen.set(request.socket, Date.now());
+  if (firstSeen.get(request.socket) < drainUntil) response.setHeader('Connection', 'close');
   openRequests++;
-  response.once('close', () => openRequests--);
-});
+  response.once('close', () => {
+    openRequests--;
+    lastAnswer = Date.now();
+  });
+  return emit.apply(this, arguments);
+};
 
 if (process.pid === 1) exitWhenDrained();

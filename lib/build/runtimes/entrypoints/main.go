@@ -11,13 +11,17 @@ import (
 	"os"
 	"os/signal"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"time"
 )
 
-// A kept-alive connection stays with its pod after the Service has moved on. Ending each one in good order once
-// it is this old moves busy clients to the new pods while the old ones still serve.
-const maxConnectionAge = 2 * time.Second
+// A kept-alive connection stays with its pod after the Service has moved on. The operator says when that is, and each
+// connection that is open by then, or soon after, ends with its next answer.
+const drainWindow = 10 * time.Second
+
+// In nanoseconds since 1970.
+var drainUntil int64
 
 type openedAt struct{}
 
@@ -86,13 +90,18 @@ func main() {
 		}()
 	}
 
+	drainKey := os.Getenv("FUNCFLOW_DRAIN_KEY")
 	server := &http.Server{
 		Addr: address(),
 		ConnContext: func(ctx context.Context, _ net.Conn) context.Context {
 			return context.WithValue(ctx, openedAt{}, time.Now())
 		},
 		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			if time.Since(r.Context().Value(openedAt{}).(time.Time)) > maxConnectionAge {
+			if drainKey != "" && r.Header.Get("Funcflow-Drain") == drainKey {
+				atomic.StoreInt64(&drainUntil, time.Now().Add(drainWindow).UnixNano())
+				return
+			}
+			if r.Context().Value(openedAt{}).(time.Time).UnixNano() < atomic.LoadInt64(&drainUntil) {
 				w.Header().Set("Connection", "close")
 			}
 			switch r.URL.Path {

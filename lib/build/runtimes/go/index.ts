@@ -101,6 +101,7 @@ async function recipe(context: Context): Promise<Recipe> {
     start: startOf(choice, folder),
     probes: choice.entryPoint?.probes,
     format: choice.entryPoint?.format,
+    drains: choice.entryPoint && true,
   };
 }
 

@@ -124,6 +124,7 @@ export async function nodeRecipe(context: Context, kind: Kind): Promise<Recipe> 
     },
     generated: { '.funcflow/drain.cjs': entrypointFile('drain.cjs') },
     unshipped: /(^|\/)(\.npmrc|\.yarnrc(\.yml)?|\.yarn\/cache\/.*)$/,
+    drains: !/\bbun\b/.test(command),
     probes: isHandler ? KNATIVE_PROBES : undefined,
   };
 }

@@ -64,6 +64,8 @@ function startExports(): string[] {
     `PYTHONUNBUFFERED=1 VIRTUAL_ENV=/app/${PACKAGES}`,
     'PYTHONPATH="$PWD:$PWD/src:/app/.funcflow/modules${PYTHONPATH:+:$PYTHONPATH}"',
     `PATH="/app/${PACKAGES}/bin:/app/${PROGRAMS}/bin:$PATH"`,
+    // The pod's grace period is what ends a request.
+    'GUNICORN_CMD_ARGS="--graceful-timeout=86400 $GUNICORN_CMD_ARGS"',
     'LISTEN_ADDRESS="${LISTEN_ADDRESS:-[::]:$PORT}"',
     // These servers listen on localhost unless they are told otherwise.
     ...['UVICORN_HOST', 'FLASK_RUN_HOST', 'GRADIO_SERVER_NAME'].map((name) => `${name}="\${${name}:-0.0.0.0}"`),
@@ -134,6 +136,7 @@ async function recipe(context: Context): Promise<Recipe> {
     excluded: /(^|\/)(__pycache__|\.venv)\//,
     probes: knative ? KNATIVE_PROBES : undefined,
     format: start.format,
+    drains: knative ? true : undefined,
   };
 }
 

@@ -104,7 +104,11 @@ async function pipenv(files: Files): Promise<Manager> {
   const localPaths = pathsIn(readToml('Pipfile', (await files.text('Pipfile')) ?? '', pipfileSchema).packages);
   return {
     finding: { value: 'pipenv', from: isLocked ? 'Pipfile.lock' : 'Pipfile' },
-    install: lines("fetch_tool pipenv '>=2024'", 'clear_packages', isLocked ? `${VERIFY_PIPFILE}\npipenv sync` : 'pipenv install'),
+    install: lines(
+      "fetch_tool pipenv '>=2024'",
+      'clear_packages',
+      isLocked ? `${VERIFY_PIPFILE}\npipenv sync` : 'pipenv install',
+    ),
     manifests: ['Pipfile', 'Pipfile.lock'],
     localPaths,
     readsSource: localPaths.length > 0,

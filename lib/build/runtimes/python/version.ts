@@ -33,7 +33,9 @@ async function newestWithWheels({ folder }: Pyproject): Promise<Declaration[]> {
     return minors.length > 0 && !/-(abi3|none)-/.test(entry) ? minors.reduce((a, b) => Math.max(a, b)) : [];
   });
   const minor = newest.reduce((a, b) => Math.min(a, b), Infinity);
-  return minor < Infinity ? [{ ...versionRange(`<=3.${minor}`, `the wheels in ${folder.pathOf(name)}`), isHint: true }] : [];
+  return minor < Infinity
+    ? [{ ...versionRange(`<=3.${minor}`, `the wheels in ${folder.pathOf(name)}`), isHint: true }]
+    : [];
 }
 
 export async function declaredPythonVersions({ own, top, needed }: UvWorkspace, files: Files): Promise<Declaration[]> {

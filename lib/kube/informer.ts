@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { KubeObject } from '../../crds/metadata.ts';
-import { KubeError, pathOf, type Kube, type List } from '../../lib/kube/client.ts';
-import { keyOf } from '../../lib/kube/names.ts';
-import type { Store } from '../../lib/kube/store.ts';
-import { watch } from '../../lib/kube/watch.ts';
-import { messageOf } from '../../lib/support/errors.ts';
+import { KubeError, pathOf, type Kube, type List } from './client.ts';
+import { keyOf } from './names.ts';
+import type { Store } from './store.ts';
+import { watch } from './watch.ts';
+import { messageOf } from '../support/errors.ts';
 
 export interface InformerTiming {
   /** The server ends each watch after this long. One that outlives it has gone silent, and is cut. */
@@ -119,4 +119,13 @@ export class Informer {
     }
     silent.throwIfAborted();
   }
+}
+
+/** With no namespaces, each store is filled from all of them. */
+export function informersFor(kube: Kube, stores: Store[], namespaces: string[]): Informer[] {
+  return stores.flatMap((store) => {
+    const { namespace, clusterScoped } = store.options;
+    if (namespace ?? namespaces.length === 0) return new Informer(kube, store, namespace);
+    return clusterScoped ? [] : namespaces.map((one) => new Informer(kube, store, one));
+  });
 }
