@@ -39,6 +39,8 @@ const options = program
   .option('--buildkit <dir>', 'a folder with buildkitd and buildctl', buildkitFolder)
   .option('--ko <file>', 'the ko program', existing)
   .option('--uv <file>', "the uv program, for BuildKit's Python builds", existing)
+  .option('--wrk <file>', "the wrk program, for the router's warm rows", existing)
+  .option('--traefik <file>', 'the traefik program, for the same', existing)
   .option('--runs <n>', 'runs of each row, in place of its own default', count)
   .option('--first-runs <n>', 'runs of each first build, in place of --runs', count)
   .option('--functions <n>', 'how many Functions the scale group applies', count, 1000)

@@ -14,6 +14,8 @@ export const GROUPS = [
   'monorepo',
   'large',
   'dockerfile',
+  'router',
+  'sleeping',
   'scale',
 ] as const;
 export type GroupName = (typeof GROUPS)[number];
@@ -29,6 +31,8 @@ export interface Options {
   buildkit?: string;
   ko?: string;
   uv?: string;
+  wrk?: string;
+  traefik?: string;
   functions: number;
   restSeconds: number;
   restart: boolean;

@@ -1,6 +1,6 @@
-/** `faster` and `within` are ratios to the baseline. The others are in the row's unit, and `above` is a margin over it. */
-export type Target = { kind: 'faster' | 'within' | 'above' | 'under' | 'atMost'; value: number };
-export type Unit = 'ms' | 'MB' | 'per second' | 'count';
+/** `faster`, `more` and `within` are ratios to the baseline. The others are in the row's unit, and `above` is a margin over it. */
+export type Target = { kind: 'faster' | 'more' | 'within' | 'above' | 'under' | 'atMost'; value: number };
+export type Unit = 'ms' | 'µs' | 'MB' | 'per second' | 'count';
 /** Milliseconds by the name of a release's step. */
 export type Stages = Record<string, number>;
 
@@ -69,6 +69,7 @@ function medianStages(runs: Stages[]): Stages {
 function meets({ kind, value }: Target, figure: number, baseline = NaN, ratio = NaN): boolean {
   return {
     faster: ratio >= value,
+    more: ratio > value,
     within: ratio <= value,
     above: figure - baseline <= value,
     under: figure < value,

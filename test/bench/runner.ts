@@ -9,6 +9,7 @@ import { cli } from './groups/cli.ts';
 import { invocation } from './groups/invocation.ts';
 import { prebuilt } from './groups/prebuilt.ts';
 import { reactions } from './groups/reactions.ts';
+import { router, sleeping } from './groups/router.ts';
 import { scale } from './groups/scale.ts';
 import type { GroupName, Options } from './options.ts';
 import { pullImages } from './pods.ts';
@@ -41,6 +42,8 @@ const groups: Record<GroupName, Group> = {
   monorepo: builds(monorepo),
   large: builds(large),
   dockerfile: builds(dockerfile),
+  router,
+  sleeping,
   scale,
 };
 

@@ -17,6 +17,7 @@ function targetText({ target, unit }: Row): string {
   const { kind, value } = target;
   return {
     faster: value === 1 ? 'no slower' : `${value}x faster`,
+    more: 'more',
     above: `within ${amount(value, unit)}`,
     within: `within ${value}x`,
     under: `under ${amount(value, unit)}`,
@@ -29,7 +30,7 @@ export function ratioText({ ratio, target, funcflow, baseline, unit }: Row): str
     const margin = funcflow.median - baseline.median;
     return `${amount(Math.abs(margin), unit)} ${margin < 0 ? 'less' : 'more'}`;
   }
-  return ratio === undefined ? '' : `${ratio.toFixed(2)}x ${target?.kind === 'faster' ? 'as fast' : 'as long'}`;
+  return ratio === undefined ? '' : `${ratio.toFixed(2)}x ${target?.kind === 'faster' ? 'as fast' : unit === 'per second' ? 'as many' : 'as long'}`;
 }
 
 function table(header: string[], lines: string[][]): string {

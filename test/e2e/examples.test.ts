@@ -22,29 +22,18 @@ function changeDefaultName(repo: Repo, file: string): Promise<string> {
   return repo.commit({ [file]: readFileSync(`${repo.dir}/${file}`, 'utf8').replace('world', 'again') });
 }
 
-async function expectJobToStartOn(ns: Namespace, name: string, release: number, tagPrefix: string) {
-  const findJob = async () => (await ns.list('Job', `funcflow.dev/release=${release}`))[0] ?? false;
-  const job: any = await eventually(findJob, { timeout: 420_000 });
-  const [repository] = (await released(ns, name, release)).status.image.split('@');
-  const tag = (await crane('ls', repository)).split('\n').find((tag) => tag.startsWith(tagPrefix));
-  const digest = await crane('digest', `${repository}:${tag}`);
-  expect(job.spec.template.spec.containers[0].image).toBe(`${repository}@${digest}`);
-}
-
 describe.concurrent('the examples', { timeout: 600_000 }, () => {
   test.for([
     ['go', 'function.go'],
     ['typescript', 'src/index.ts'],
-  ] as const)('%s serves, and its next compiles start from a cache', async ([runtime, file], { ns }) => {
+  ] as const)('%s serves, and its next compile has the same builder', async ([runtime, file], { ns }) => {
     const { repo, name } = await applyExample(ns, runtime);
     await expectGreeting(ns, name);
 
+    const [{ metadata }] = await ns.list('Job');
     await changeDefaultName(repo, file);
-    await expectJobToStartOn(ns, name, 2, 'cache-');
     await eventually(async () => expect(await answer(ns, name)).toContain('Hello, again!'));
-    if (runtime !== 'go') return;
-    await repo.commit({ 'go.mod': 'module function\n\ngo 1.23\n' });
-    await expectJobToStartOn(ns, name, 3, 'seed-');
+    expect(await ns.list('Job')).toMatchObject([{ metadata: { uid: metadata.uid } }]);
   });
 
   test.for([
@@ -53,7 +42,7 @@ describe.concurrent('the examples', { timeout: 600_000 }, () => {
   ] as const)('%s serves, and a change to its source runs no Job', async ([runtime, file], { ns }) => {
     const { repo, name } = await applyExample(ns, runtime);
     await expectGreeting(ns, name);
-    expect(await buildLog(ns, name, 1)).toMatch(/added \d+ packages|Successfully installed/);
+    expect(await buildLog(ns, name, 1)).toMatch(/added \d+ packages|Installed \d+ packages/);
 
     await changeDefaultName(repo, file);
     await released(ns, name, 2);

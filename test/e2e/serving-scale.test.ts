@@ -57,7 +57,7 @@ test.concurrent("an autoscaler's count is left alone, and the next release start
     scaleTargetRef: { kind: 'Deployment', name },
     minReplicas: 1,
     maxReplicas: 4,
-    metrics: [{ resource: { name: 'cpu', target: { averageUtilization: 50 } } }],
+    metrics: [{ resource: { name: 'cpu', target: { averageValue: '250m' } } }],
   });
   const [pod] = await podNames(ns);
 

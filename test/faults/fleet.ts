@@ -17,6 +17,10 @@ export interface Member {
 }
 
 const SIGNALS = ['retry', 'cancel', 'rollback', 'rebuild'];
+/** These are called so seldom that they fall asleep in between. */
+const SLEEPERS = ['f2', 'f3', 'f4'];
+const CANARIES = ['f5', 'f6', 'f7'];
+const CANARY = { steps: [{ weight: 50, pause: '1s' }], minRequests: 1, maxErrorPercent: 100 };
 const SLOW_INSTALL = JSON.stringify({ scripts: { postinstall: 'sleep 2' } });
 
 /** Twenty Functions in one repository, their users, and their callers. */
@@ -31,8 +35,11 @@ export class Fleet {
   readonly wrongAnswers: string[] = [];
   requests = 0;
   changes = 0;
+  /** A killed router takes its connections with it, and gets new ones until Kubernetes has noticed. */
+  routerKilledAt = 0;
   readonly ns: Namespace;
   readonly #pick: Pick;
+  readonly #waking: Promise<void>[] = [];
   #repo!: Repo;
 
   constructor(ns: Namespace, pick: Pick) {
@@ -40,7 +47,7 @@ export class Fleet {
     this.#pick = pick;
   }
 
-  /** These run a Job for every commit. */
+  /** These run a build for every commit. */
   get building(): Member[] {
     return this.members.slice(-2);
   }
@@ -85,25 +92,32 @@ export class Fleet {
 
   /** Calls every serving Function in turn, on fresh connections, until the signal aborts. */
   async callUntil(signal: AbortSignal) {
-    while (!signal.aborted) {
+    for (let round = 0; !signal.aborted; round++) {
       for (const member of this.members) {
-        if (member.exists) await this.#call(member);
+        // A wake can outlast an outage of the API server, and the others must go on meanwhile.
+        if (!SLEEPERS.includes(member.name)) await this.#call(member);
+        else if (round % 12 === 0) this.#waking.push(this.#call(member));
         await sleep(20);
       }
     }
+    await Promise.all(this.#waking);
   }
 
   async #call(member: Member) {
+    if (!member.exists) return;
     const { address } = member;
+    const started = Date.now();
     const service = address ? undefined : await this.ns.find('Service', member.name).catch(() => undefined);
     const host = address ?? service?.spec.clusterIP;
     if (!host) return;
-    const { body } = await call(`http://${host}/`, { timeout: address ? 10_000 : 500 }).catch((error) => ({
+    const { body } = await call(`http://${host}/`, { timeout: SLEEPERS.includes(member.name) ? 200_000 : address ? 10_000 : 500 }).catch((error) => ({
       body: `${error}`,
     }));
     const good = body.startsWith('good');
     if (address && address === member.address) this.requests++;
-    if (body.startsWith('bad') || (!good && address && address === member.address)) {
+    const isRouted = [...SLEEPERS, ...CANARIES].includes(member.name);
+    const metKilledRouter = isRouted && started < this.routerKilledAt + 15_000 && /ECONNRE|other side closed|EPIPE/.test(body);
+    if (body.startsWith('bad') || (!good && !metKilledRouter && address && address === member.address)) {
       this.wrongAnswers.push(`${new Date().toISOString()} ${member.name}: ${body}`);
     }
     if (good && service) {
@@ -118,9 +132,9 @@ export class Fleet {
     return eventually(() =>
       this.ns.applyFunction(name, {
         source: { git: { url: this.#repo.url, path: name, interval: '2s' } },
-        deploy: { env: [{ name: 'SUFFIX', value: suffix }] },
+        deploy: { env: [{ name: 'SUFFIX', value: suffix }], autoscale: SLEEPERS.includes(name) ? { min: 0, max: 1, idleAfter: '2s', holdTimeout: '3m' } : undefined },
         invoke: { expect: { bodyContains: 'good' } },
-        rollout: { bake: '10s' },
+        rollout: { bake: '10s', canary: CANARIES.includes(name) ? CANARY : undefined },
         schedules: scheduled ? [{ name: 'yearly', cron: '@yearly' }] : [],
       }),
     );

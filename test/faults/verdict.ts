@@ -19,8 +19,8 @@ async function expectTrueStatus({ ns }: Fleet, { text, suffix, name }: Member, f
     about,
   ).toEqual(serving ? [image] : []);
   if (!serving) return;
-  expect([readyReplicas, deployments[0].status.readyReplicas], about).toEqual([1, 1]);
-  const { body } = await ns.call(name, { timeout: 2000 });
+  if (!fn.spec.deploy.autoscale) expect([readyReplicas, deployments[0].status.readyReplicas], about).toEqual([1, 1]);
+  const { body } = await ns.call(name, { timeout: 10_000 });
   expect(body, about).toBe(phase === 'Ready' ? text + suffix : fn.status.invoke.body);
 }
 
@@ -50,7 +50,9 @@ export async function expectConverged(fleet: Fleet, others: string[]) {
       own,
     );
   }
-  expect([names(jobs), names(services), deployments.length]).toEqual([[], names(serving), serving.length]);
+  const builders = fleet.building.filter(({ exists }) => exists).map(({ name }) => name);
+  const strayJobs = jobs.filter(({ metadata }) => !builders.includes(metadata.labels[LABEL]));
+  expect([names(strayJobs), names(services), deployments.length]).toEqual([[], names(serving), serving.length]);
   const isLoose = ({ metadata, status }: any) =>
     !status.finishedAt || !functions.some((fn) => fn.metadata.uid === metadata.ownerReferences[0].uid);
   expect(names(releases.filter(isLoose))).toEqual([]);

@@ -33,6 +33,10 @@ program
   .argument('[name]', 'one file in test/standalone/projects, such as java', '*')
   .action((name: string) => check(`projects/${name}`, { ...onSandbox, maxWorkers: 1, maxConcurrency: 2 }));
 program
+  .command('serving')
+  .description('50 cycles of sleep and wake, and a canary whose operator is killed at each step')
+  .action(() => check('serving', onSandbox));
+program
   .command('ocm')
   .description("carry Functions with OCM's work agent, and offer the add-on and the bundle to the real CRDs")
   .argument('<agent>', "OCM's `work` binary")

@@ -8,7 +8,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 const { host, path, clients, pause, limit } = JSON.parse(process.argv[2]);
 const { address } = await lookup(host);
 const deadline = Date.now() + limit;
-const report = { requests: 0, failures: [], answers: { keepAlive: [], fresh: [] }, last: {}, reusedConnections: 0 };
+const report = { requests: 0, failures: [], answers: { keepAlive: [], fresh: [] }, last: {}, reusedConnections: 0, keptConnections: 0 };
 let stopped = false;
 process.stdin.on('end', () => (stopped = true)).resume();
 
@@ -20,6 +20,7 @@ async function get(agent) {
   const [response] = await once(request, 'response');
   const body = await text(response);
   if (request.reusedSocket) report.reusedConnections++;
+  else if (agent.keepAlive) report.keptConnections++;
   if (response.statusCode !== 200) throw new Error(`HTTP ${response.statusCode}: ${body}`);
   return body;
 }

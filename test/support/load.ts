@@ -15,6 +15,8 @@ export interface LoadReport {
   last: Partial<Record<Mode, string>>;
   /** How many requests went over a connection that had been used before. */
   reusedConnections: number;
+  /** How many connections the clients that keep theirs had to open. */
+  keptConnections: number;
 }
 
 export interface LoadOptions {

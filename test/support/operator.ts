@@ -35,7 +35,7 @@ export async function deleteOperatorPod() {
 }
 
 /** The host's ids of the processes in one of an operator pod's containers. */
-export async function processesOf(container: 'operator' | 'temporal', pod?: any): Promise<number[]> {
+export async function processesOf(container: 'operator' | 'temporal' | 'router', pod?: any): Promise<number[]> {
   const { status } = pod ?? (await operatorPod());
   const all = [...(status.containerStatuses ?? []), ...(status.initContainerStatuses ?? [])];
   const id = all.find(({ name, state }) => name === container && state.running)?.containerID.split('//')[1];

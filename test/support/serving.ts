@@ -59,7 +59,7 @@ export function onlyDeployment(ns: Namespace): Promise<KubeObject> {
 
 /** The pods of `hello` that are not on their way out. */
 export async function livePods(ns: Namespace): Promise<KubeObject[]> {
-  const pods = await ns.list('Pod', 'funcflow.dev/function=hello');
+  const pods = await ns.list('Pod', 'funcflow.dev/function=hello,funcflow.dev/role!=build');
   return pods.filter(({ metadata }) => !metadata.deletionTimestamp);
 }
 

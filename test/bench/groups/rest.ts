@@ -11,7 +11,7 @@ import { system } from '../funcflow.ts';
 import type { Context } from '../group.ts';
 import type { Workspace } from '../workspace.ts';
 
-const WRITTEN_KINDS = ['Function', 'Release', 'Deployment', 'Service', 'ControllerRevision'];
+const WRITTEN_KINDS = ['Function', 'Release', 'Deployment', 'Service', 'EndpointSlice', 'ControllerRevision'];
 /** Time for the last writes of a release to land, and for a new operator to look at every Function. */
 const [SETTLE_SECONDS, AFTER_RESTART_SECONDS] = [10, 30];
 
@@ -35,7 +35,7 @@ async function peakMemoryDuring(work: Promise<unknown>): Promise<number> {
   return Math.max(...readings);
 }
 
-async function resourceVersions({ ns }: Workspace): Promise<Map<string, string>> {
+export async function resourceVersions({ ns }: Workspace): Promise<Map<string, string>> {
   const objects = (await Promise.all(WRITTEN_KINDS.map((kind) => ns.list(kind)))).flat();
   return new Map(objects.map(({ metadata }) => [metadata.uid, metadata.resourceVersion]));
 }

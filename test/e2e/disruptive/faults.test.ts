@@ -9,7 +9,7 @@ import { eventually, expect, test } from '../../support/index.ts';
 import { operatorIsReady, wipeTemporal } from '../../support/operator.ts';
 
 const seeds = (process.env.FAULT_SEEDS ?? '1').split(',').map(Number);
-const count = Number(process.env.FAULT_COUNT ?? 8);
+const count = Number(process.env.FAULT_COUNT ?? 10);
 
 async function picker(seed: number): Promise<Pick> {
   const numbers = await fc.sample(fc.noBias(fc.nat()), { seed, numRuns: 10_000 });

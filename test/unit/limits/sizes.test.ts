@@ -6,28 +6,22 @@ import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { WebSocketServer } from 'ws';
-import type { Builder } from '../../../lib/build/builder.ts';
-import { JobBuilder } from '../../../lib/build/job-builder.ts';
+import { Builder } from '../../../lib/build/builder/builder.ts';
 import { limits } from '../../../lib/support/limits.ts';
 import { serveWebhook } from '../../../src/watcher/webhook.ts';
 import { tempFolder } from '../../support/mocks.ts';
 
 const MiB = 1024 * 1024;
 
-/** Stands in for the API server's exec: channel 1 is the command's output, and channel 3 its verdict. */
+/** Stands in for the API server's exec, whose channel 1 is the command's output. */
 async function builderWith(layer: Buffer, size = layer.length): Promise<Builder> {
-  const server = new WebSocketServer({ host: '127.0.0.1', port: 0 }).on('connection', (socket, { url }) => {
-    const output = url === '/cat' ? layer : Buffer.from(`${size}\n`);
-    socket.send(Buffer.concat([Buffer.of(1), output]));
-    socket.send(Buffer.from('\x03{"status":"Success"}'));
-  });
+  const server = new WebSocketServer({ host: '127.0.0.1', port: 0 }).on('connection', (socket) =>
+    socket.send(Buffer.concat([Buffer.from(`\x010 ${size}\n`), layer])),
+  );
   onTestFinished(() => server.close());
   await once(server, 'listening');
-  const { port } = server.address() as AddressInfo;
-  const url = (_path: string, [[, program]]: string[][]) => `ws://127.0.0.1:${port}/${program}`;
-  const cluster = { kube: { connection: async () => ({}), url } };
-  const pod = { metadata: { namespace: 'ours', name: 'build' } };
-  return Reflect.construct(JobBuilder, [{ cluster }, pod, new AbortController().signal]);
+  const kube = { connection: async () => ({}), url: () => `ws://127.0.0.1:${(server.address() as AddressInfo).port}` };
+  return new Builder(kube as any, { metadata: { namespace: 'ours', name: 'build' } } as any);
 }
 
 const TOO_LARGE = { type: 'ImageTooLarge', nonRetryable: true };
@@ -35,7 +29,7 @@ const TOO_LARGE = { type: 'ImageTooLarge', nonRetryable: true };
 test('a layer past the limit is refused for good before it is downloaded', async () => {
   const builder = await builderWith(Buffer.alloc(0), limits.layerSize + 1);
   const file = join(tempFolder(), 'layer');
-  await expect(builder.download('app', file, false)).rejects.toMatchObject(TOO_LARGE);
+  await expect(builder.download('app', file)).rejects.toMatchObject(TOO_LARGE);
   expect(existsSync(file)).toBe(false);
 });
 
@@ -44,7 +38,7 @@ test('a small layer that expands past the limit is refused for good', async () =
   const lowered = vi.spyOn(limits, 'layerSize', 'get').mockReturnValue(8 * MiB);
   onTestFinished(() => lowered.mockRestore());
   const builder = await builderWith(gzipSync(Buffer.alloc(8 * MiB + 1)));
-  await expect(builder.download('deps', join(tempFolder(), 'layer'), true)).rejects.toMatchObject(TOO_LARGE);
+  await expect(builder.download('deps', join(tempFolder(), 'layer'))).rejects.toMatchObject(TOO_LARGE);
 });
 
 test('a push event of over 25 MiB is refused before it is sent', async () => {
