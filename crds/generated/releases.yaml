@@ -90,6 +90,8 @@ spec:
                       - push
                       - deploy
                       - invoke
+                      - approve
+                      - canary
                       - promote
                       - bake
                       - retire
@@ -189,6 +191,8 @@ spec:
                     - push
                     - deploy
                     - invoke
+                    - approve
+                    - canary
                     - promote
                     - bake
                     - retire
@@ -217,6 +221,8 @@ spec:
                           - push
                           - deploy
                           - invoke
+                          - approve
+                          - canary
                           - promote
                           - bake
                           - retire
@@ -238,6 +244,31 @@ spec:
                   description: When it started.
                 promotedAt:
                   description: When it took traffic.
+                  type: string
+                approvedAt:
+                  description: When a person approved it.
+                  type: string
+                canary:
+                  description: How far its canary has come.
+                  type: object
+                  properties:
+                    step:
+                      type: integer
+                      description: Which of the canary's steps it is at, from 0.
+                    since:
+                      type: string
+                      description: When that step began.
+                    lacksRequests:
+                      description: True once its pause is over and it has had too few requests.
+                      type: boolean
+                    approved:
+                      description: True when a person has cut that step short.
+                      type: boolean
+                  required:
+                    - step
+                    - since
+                overlapUntil:
+                  description: Until when the pods that it replaces get requests too.
                   type: string
                 bakeUntil:
                   description: Until when the release that it replaced stands by.

@@ -356,7 +356,7 @@ spec:
                                 type: object
                                 properties:
                                   min:
-                                    description: "The fewest pods. Default: 1, or 0 on Knative. Only Knative goes to 0."
+                                    description: "The fewest pods. At 0 the function sleeps when idle, and a request wakes it. Default: 1, or 0 on Knative."
                                     type: integer
                                     minimum: 0
                                     maximum: 10000
@@ -366,13 +366,32 @@ spec:
                                     maximum: 10000
                                     description: The most pods.
                                   cpu:
-                                    description: "The target CPU use, in percent of the request. Default: 80. Not on Knative."
+                                    description: "The target CPU use, in percent of the CPU request, or of half a core if there is none. Default: 80. Not on Knative, nor with `concurrency`."
                                     type: integer
                                     minimum: 1
                                   concurrency:
-                                    description: The target number of open requests a pod. Only on Knative.
+                                    description: "The target number of open requests a pod. Default: 100 if `min` is 0 and there is no `cpu`."
                                     type: integer
                                     minimum: 1
+                                  idleAfter:
+                                    description: "How long after its last request it goes down to `min`. Default: 5m."
+                                    type: string
+                                    maxLength: 24
+                                    x-kubernetes-validations:
+                                      - rule: self.matches('^([0-9]{1,6}([.][0-9]+)?(ms|s|m|h))+$') && duration(self) > duration('0s') && duration(self) <= duration('24h')
+                                        message: must be a duration above zero and up to 24h, such as 30s, 5m or 1h30m
+                                  holdTimeout:
+                                    description: "How long a request waits for a pod before it gets a 504. Default: 1m. Not on Knative."
+                                    type: string
+                                    maxLength: 24
+                                    x-kubernetes-validations:
+                                      - rule: self.matches('^([0-9]{1,6}([.][0-9]+)?(ms|s|m|h))+$') && duration(self) > duration('0s') && duration(self) <= duration('24h')
+                                        message: must be a duration above zero and up to 24h, such as 30s, 5m or 1h30m
+                                  maxHeld:
+                                    description: "How many may wait in each router. Others get a 503. Default: 1000. Not on Knative."
+                                    type: integer
+                                    minimum: 1
+                                    maximum: 10000
                                 required:
                                   - max
                                 x-kubernetes-validations:
@@ -438,6 +457,9 @@ spec:
                                 x-kubernetes-validations:
                                   - rule: "!has(self.gateway) || !(has(self.ingressClassName) || has(self.tlsSecretName))"
                                     message: ingressClassName and tlsSecretName belong to an Ingress; remove them or gateway
+                              public:
+                                description: "On Knative: also answer on Knative's domain, from outside the cluster."
+                                type: boolean
                               timeout:
                                 default: 5m
                                 description: How long a release's pods may take to become ready.
@@ -731,6 +753,13 @@ spec:
                                     description: "As in a Pod. Default: none."
                                     type: object
                                     x-kubernetes-preserve-unknown-fields: true
+                              drainTimeout:
+                                description: "How long a pod that is replaced may take over its open requests. Default: 5m."
+                                type: string
+                                maxLength: 24
+                                x-kubernetes-validations:
+                                  - rule: self.matches('^([0-9]{1,6}([.][0-9]+)?(ms|s|m|h))+$') && duration(self) > duration('0s') && duration(self) <= duration('24h')
+                                    message: must be a duration above zero and up to 24h, such as 30s, 5m or 1h30m
                               securityContext:
                                 description: Who the function runs as.
                                 type: object
@@ -793,6 +822,8 @@ spec:
                             x-kubernetes-validations:
                               - rule: "!has(self.route) || self.target != 'knative'"
                                 message: Knative routes requests itself; remove route, and use a DomainMapping
+                              - rule: "!has(self.public) || self.target == 'knative'"
+                                message: public is for Knative; use route to reach a Deployment from outside
                           invoke:
                             description: A call that each release must answer well before it takes traffic.
                             type: object
@@ -916,6 +947,66 @@ spec:
                             default: {}
                             type: object
                             properties:
+                              canary:
+                                description: Move traffic in steps, and withdraw a release whose requests fail.
+                                type: object
+                                properties:
+                                  steps:
+                                    minItems: 1
+                                    maxItems: 20
+                                    type: array
+                                    items:
+                                      type: object
+                                      properties:
+                                        weight:
+                                          type: integer
+                                          minimum: 1
+                                          maximum: 99
+                                          description: The new release's percentage of the requests.
+                                        pause:
+                                          default: 1m
+                                          description: How long it keeps that share at the least.
+                                          type: string
+                                          maxLength: 24
+                                          x-kubernetes-validations:
+                                            - rule: self.matches('^([0-9]{1,6}([.][0-9]+)?(ms|s|m|h))+$')
+                                              message: must be a duration such as 30s, 5m or 1h30m
+                                      required:
+                                        - weight
+                                    description: The shares, in order. After the last it takes all.
+                                  maxErrorPercent:
+                                    default: 1
+                                    description: The share of its answers that may be 5xx, or missing.
+                                    type: number
+                                    minimum: 0
+                                    maximum: 100
+                                  maxLatency:
+                                    description: "The time within which 95% of its answers must start. Default: any."
+                                    type: string
+                                    maxLength: 24
+                                    x-kubernetes-validations:
+                                      - rule: self.matches('^([0-9]{1,6}([.][0-9]+)?(ms|s|m|h))+$') && duration(self) > duration('0s') && duration(self) <= duration('24h')
+                                        message: must be a duration above zero and up to 24h, such as 30s, 5m or 1h30m
+                                  minRequests:
+                                    default: 20
+                                    description: How many requests it must have had at each step to be judged. It waits for them.
+                                    type: integer
+                                    minimum: 1
+                                required:
+                                  - steps
+                              approval:
+                                description: "`Manual` holds each verified release, without traffic, until `approve`. Default: `Automatic`."
+                                type: string
+                                enum:
+                                  - Automatic
+                                  - Manual
+                              overlap:
+                                description: "How long old and new pods both get requests, for a load balancer that is slow to register pods. Default: 30s behind an ALB or GCE Ingress, else 0s."
+                                type: string
+                                maxLength: 24
+                                x-kubernetes-validations:
+                                  - rule: self.matches('^([0-9]{1,6}([.][0-9]+)?(ms|s|m|h))+$')
+                                    message: must be a duration such as 30s, 5m or 1h30m
                               bake:
                                 default: 1m
                                 description: How long the replaced release stands by. If the new one crashes or loses its pods in that time, traffic goes back. `0s` turns that off.
@@ -1071,6 +1162,9 @@ spec:
                                   type: integer
                                   minimum: 0
                                   maximum: 100
+                                overlap:
+                                  description: "`true` ends a call at its timeout, and tries again though the function may still be at work."
+                                  type: boolean
                                 historyLimit:
                                   default: 5
                                   description: How many finished Invocations to keep.
@@ -1089,6 +1183,8 @@ spec:
                             message: set either source or image
                           - rule: has(self.source) || self.deploy.enabled
                             message: a prebuilt image with deploy.enabled false leaves nothing to do; use deploy.replicas 0
+                          - rule: "!has(self.rollout.canary) || self.deploy.target != 'knative'"
+                            message: a canary is judged by Funcflow's own router, which Knative's requests do not pass; remove rollout.canary, or set deploy.target to deployment
                         description: What to build and run.
                       status:
                         x-kubernetes-map-type: atomic
@@ -1110,6 +1206,8 @@ spec:
                               - Pushing
                               - Deploying
                               - Invoking
+                              - AwaitingApproval
+                              - Canary
                               - Ready
                               - Built
                               - Failed
@@ -1249,6 +1347,35 @@ spec:
                               - pod
                               - at
                               - message
+                          traffic:
+                            description: Requests through the routers since those started. It is some seconds behind.
+                            type: array
+                            items:
+                              type: object
+                              properties:
+                                release:
+                                  type: integer
+                                  description: The release that they went to.
+                                requests:
+                                  type: integer
+                                  description: How many were answered.
+                                errors:
+                                  type: integer
+                                  description: How many of those with a 5xx status.
+                                coldStarts:
+                                  type: integer
+                                  description: How often a request woke it.
+                                medianMilliseconds:
+                                  description: Half of the answers started within this time.
+                                  type: number
+                                p95Milliseconds:
+                                  description: 95% of them did within this.
+                                  type: number
+                              required:
+                                - release
+                                - requests
+                                - errors
+                                - coldStarts
                           selector:
                             description: Selects the serving release's pods.
                             type: string
@@ -1325,6 +1452,8 @@ spec:
                                   - push
                                   - deploy
                                   - invoke
+                                  - approve
+                                  - canary
                                   - promote
                               attempts:
                                 description: How often that step has been tried.
@@ -1357,6 +1486,8 @@ spec:
                                         - push
                                         - deploy
                                         - invoke
+                                        - approve
+                                        - canary
                                         - promote
                                       description: The step.
                                     milliseconds:
@@ -1391,6 +1522,8 @@ spec:
                                     - push
                                     - deploy
                                     - invoke
+                                    - approve
+                                    - canary
                                     - promote
                                 description: The steps that it needs.
                             required:
@@ -1439,6 +1572,8 @@ spec:
                                     - push
                                     - deploy
                                     - invoke
+                                    - approve
+                                    - canary
                                     - promote
                                 attempts:
                                   description: How often that step has been tried.
@@ -1471,6 +1606,8 @@ spec:
                                           - push
                                           - deploy
                                           - invoke
+                                          - approve
+                                          - canary
                                           - promote
                                         description: The step.
                                       milliseconds:
@@ -1505,6 +1642,8 @@ spec:
                                       - push
                                       - deploy
                                       - invoke
+                                      - approve
+                                      - canary
                                       - promote
                                   description: The steps that it needs.
                               required:
@@ -1524,6 +1663,26 @@ spec:
                             type: array
                             items:
                               type: string
+                          scheduleRuns:
+                            description: Each schedule's last result and next run.
+                            type: array
+                            items:
+                              type: object
+                              properties:
+                                name:
+                                  type: string
+                                  description: The schedule's name.
+                                next:
+                                  description: When it runs next.
+                                  type: string
+                                lastPhase:
+                                  description: How its last finished run ended.
+                                  type: string
+                                lastFinishedAt:
+                                  description: When that was.
+                                  type: string
+                              required:
+                                - name
                           ignored:
                             description: The last signal, if it was ignored.
                             type: object
@@ -1550,7 +1709,7 @@ spec:
                             x-kubernetes-list-type: map
                             x-kubernetes-list-map-keys:
                               - type
-                            description: "`Ready`, `Available`, `Reconciling`, `Stalled`, `Following` for a git source, and one for each step: `Cloned`, `Built`, `Pushed`, `Deployed`, `Invoked` and `Promoted`."
+                            description: "`Ready`, `Available`, `Reconciling`, `Stalled`, `Following` for a git source, and one for each step: `Cloned`, `Built`, `Pushed`, `Deployed`, `Invoked` and `Promoted`, and `Approved` and `CanaryPassed` where the release has those steps."
                             type: array
                             items:
                               type: object
@@ -1983,6 +2142,8 @@ spec:
                                 - push
                                 - deploy
                                 - invoke
+                                - approve
+                                - canary
                                 - promote
                                 - bake
                                 - retire
@@ -2082,6 +2243,8 @@ spec:
                               - push
                               - deploy
                               - invoke
+                              - approve
+                              - canary
                               - promote
                               - bake
                               - retire
@@ -2110,6 +2273,8 @@ spec:
                                     - push
                                     - deploy
                                     - invoke
+                                    - approve
+                                    - canary
                                     - promote
                                     - bake
                                     - retire
@@ -2131,6 +2296,31 @@ spec:
                             description: When it started.
                           promotedAt:
                             description: When it took traffic.
+                            type: string
+                          approvedAt:
+                            description: When a person approved it.
+                            type: string
+                          canary:
+                            description: How far its canary has come.
+                            type: object
+                            properties:
+                              step:
+                                type: integer
+                                description: Which of the canary's steps it is at, from 0.
+                              since:
+                                type: string
+                                description: When that step began.
+                              lacksRequests:
+                                description: True once its pause is over and it has had too few requests.
+                                type: boolean
+                              approved:
+                                description: True when a person has cut that step short.
+                                type: boolean
+                            required:
+                              - step
+                              - since
+                          overlapUntil:
+                            description: Until when the pods that it replaces get requests too.
                             type: string
                           bakeUntil:
                             description: Until when the release that it replaced stands by.
@@ -2309,6 +2499,15 @@ spec:
               app.kubernetes.io/name: funcflow
               app.kubernetes.io/instance: funcflow
               app.kubernetes.io/version: 0.1.0
+        - apiVersion: v1
+          kind: ServiceAccount
+          metadata:
+            labels:
+              app.kubernetes.io/instance: funcflow
+              app.kubernetes.io/name: funcflow-router
+              app.kubernetes.io/version: 0.1.0
+            name: funcflow-router
+            namespace: funcflow-system
         - apiVersion: rbac.authorization.k8s.io/v1
           kind: ClusterRole
           metadata:
@@ -2369,6 +2568,7 @@ spec:
               resources:
                 - pods
                 - resourcequotas
+                - limitranges
               verbs:
                 - list
                 - watch
@@ -2385,13 +2585,6 @@ spec:
               verbs:
                 - create
                 - list
-            - apiGroups:
-                - discovery.k8s.io
-              resources:
-                - endpointslices
-              verbs:
-                - list
-                - watch
             - apiGroups:
                 - batch
               resources:
@@ -2416,6 +2609,30 @@ spec:
               verbs:
                 - get
                 - create
+            - apiGroups:
+                - ""
+              resources:
+                - pods
+              verbs:
+                - patch
+                - delete
+            - apiGroups:
+                - apps
+              resources:
+                - deployments/scale
+              verbs:
+                - patch
+            - apiGroups:
+                - discovery.k8s.io
+              resources:
+                - endpointslices
+              verbs:
+                - get
+                - list
+                - watch
+                - create
+                - patch
+                - delete
             - apiGroups:
                 - apps
               resources:
@@ -2503,6 +2720,36 @@ spec:
         - apiVersion: rbac.authorization.k8s.io/v1
           kind: ClusterRole
           metadata:
+            labels:
+              app.kubernetes.io/instance: funcflow
+              app.kubernetes.io/name: funcflow-router
+              app.kubernetes.io/version: 0.1.0
+            name: funcflow-system:funcflow-router
+          rules:
+            - apiGroups:
+                - ""
+              resources:
+                - pods
+              verbs:
+                - list
+                - watch
+            - apiGroups:
+                - discovery.k8s.io
+              resources:
+                - endpointslices
+              verbs:
+                - list
+                - watch
+                - patch
+            - apiGroups:
+                - apps
+              resources:
+                - deployments/scale
+              verbs:
+                - patch
+        - apiVersion: rbac.authorization.k8s.io/v1
+          kind: ClusterRole
+          metadata:
             name: funcflow-view
             labels:
               app.kubernetes.io/name: funcflow
@@ -2573,6 +2820,22 @@ spec:
               name: funcflow
               namespace: funcflow-system
         - apiVersion: rbac.authorization.k8s.io/v1
+          kind: ClusterRoleBinding
+          metadata:
+            labels:
+              app.kubernetes.io/instance: funcflow
+              app.kubernetes.io/name: funcflow-router
+              app.kubernetes.io/version: 0.1.0
+            name: funcflow-system:funcflow-router
+          roleRef:
+            apiGroup: rbac.authorization.k8s.io
+            kind: ClusterRole
+            name: funcflow-system:funcflow-router
+          subjects:
+            - kind: ServiceAccount
+              name: funcflow-router
+              namespace: funcflow-system
+        - apiVersion: rbac.authorization.k8s.io/v1
           kind: Role
           metadata:
             name: funcflow
@@ -2590,6 +2853,30 @@ spec:
                 - funcflow-system
               verbs:
                 - get
+            - apiGroups:
+                - ""
+              resources:
+                - pods
+              verbs:
+                - list
+                - watch
+        - apiVersion: rbac.authorization.k8s.io/v1
+          kind: Role
+          metadata:
+            labels:
+              app.kubernetes.io/instance: funcflow
+              app.kubernetes.io/name: funcflow-router
+              app.kubernetes.io/version: 0.1.0
+            name: funcflow-router
+            namespace: funcflow-system
+          rules:
+            - apiGroups:
+                - ""
+              resources:
+                - pods
+              verbs:
+                - list
+                - watch
         - apiVersion: rbac.authorization.k8s.io/v1
           kind: RoleBinding
           metadata:
@@ -2607,6 +2894,39 @@ spec:
             - kind: ServiceAccount
               name: funcflow
               namespace: funcflow-system
+        - apiVersion: rbac.authorization.k8s.io/v1
+          kind: RoleBinding
+          metadata:
+            labels:
+              app.kubernetes.io/instance: funcflow
+              app.kubernetes.io/name: funcflow-router
+              app.kubernetes.io/version: 0.1.0
+            name: funcflow-router
+            namespace: funcflow-system
+          roleRef:
+            apiGroup: rbac.authorization.k8s.io
+            kind: Role
+            name: funcflow-router
+          subjects:
+            - kind: ServiceAccount
+              name: funcflow-router
+              namespace: funcflow-system
+        - apiVersion: policy/v1
+          kind: PodDisruptionBudget
+          metadata:
+            labels:
+              app.kubernetes.io/instance: funcflow
+              app.kubernetes.io/name: funcflow-router
+              app.kubernetes.io/version: 0.1.0
+            name: funcflow-router
+            namespace: funcflow-system
+          spec:
+            maxUnavailable: 1
+            unhealthyPodEvictionPolicy: AlwaysAllow
+            selector:
+              matchLabels:
+                app.kubernetes.io/name: funcflow-router
+                app.kubernetes.io/instance: funcflow
         - apiVersion: v1
           kind: PersistentVolumeClaim
           metadata:
@@ -2748,6 +3068,8 @@ spec:
                         value: info
                       - name: FUNCFLOW_REGISTRY
                         value: "{{REGISTRY}}"
+                      - name: FUNCFLOW_ROUTER_SELECTOR
+                        value: app.kubernetes.io/name=funcflow-router,app.kubernetes.io/instance=funcflow
                       - name: TEMPORAL_ADDRESS
                         value: 127.0.0.1:7233
                       - name: TEMPORAL_NAMESPACE
@@ -2809,6 +3131,101 @@ spec:
                   - name: temporal-data
                     persistentVolumeClaim:
                       claimName: funcflow-temporal
+        - apiVersion: apps/v1
+          kind: Deployment
+          metadata:
+            labels:
+              app.kubernetes.io/instance: funcflow
+              app.kubernetes.io/name: funcflow-router
+              app.kubernetes.io/version: 0.1.0
+            name: funcflow-router
+            namespace: funcflow-system
+          spec:
+            replicas: 2
+            strategy:
+              type: RollingUpdate
+              rollingUpdate:
+                maxSurge: 100%
+                maxUnavailable: 0
+            selector:
+              matchLabels:
+                app.kubernetes.io/name: funcflow-router
+                app.kubernetes.io/instance: funcflow
+            template:
+              metadata:
+                labels:
+                  app.kubernetes.io/instance: funcflow
+                  app.kubernetes.io/name: funcflow-router
+                  app.kubernetes.io/version: 0.1.0
+              spec:
+                serviceAccountName: funcflow-router
+                enableServiceLinks: false
+                terminationGracePeriodSeconds: 330
+                securityContext:
+                  fsGroup: 65532
+                  runAsGroup: 65532
+                  runAsNonRoot: true
+                  runAsUser: 65532
+                  seccompProfile:
+                    type: RuntimeDefault
+                topologySpreadConstraints:
+                  - maxSkew: 1
+                    topologyKey: kubernetes.io/hostname
+                    whenUnsatisfiable: ScheduleAnyway
+                    labelSelector:
+                      matchLabels:
+                        app.kubernetes.io/name: funcflow-router
+                        app.kubernetes.io/instance: funcflow
+                containers:
+                  - name: router
+                    image: "{{IMAGE_REPOSITORY}}:{{IMAGE_TAG}}"
+                    imagePullPolicy: IfNotPresent
+                    command:
+                      - node
+                      - --max-semi-space-size=16
+                      - /app/dist/router.js
+                    env:
+                      - name: FUNCFLOW_NAMESPACE
+                        valueFrom:
+                          fieldRef:
+                            fieldPath: metadata.namespace
+                      - name: POD_NAME
+                        valueFrom:
+                          fieldRef:
+                            fieldPath: metadata.name
+                      - name: FUNCFLOW_ROUTER_SELECTOR
+                        value: app.kubernetes.io/name=funcflow-router,app.kubernetes.io/instance=funcflow
+                      - name: FUNCFLOW_WATCH_NAMESPACES
+                        value: ""
+                      - name: FUNCFLOW_LOG_LEVEL
+                        value: info
+                      - name: MALLOC_ARENA_MAX
+                        value: "2"
+                    ports:
+                      - name: metrics
+                        containerPort: 8081
+                    readinessProbe:
+                      httpGet:
+                        path: /readyz
+                        port: metrics
+                      periodSeconds: 1
+                      timeoutSeconds: 5
+                    livenessProbe:
+                      httpGet:
+                        path: /healthz
+                        port: metrics
+                      timeoutSeconds: 10
+                      failureThreshold: 6
+                    resources:
+                      requests:
+                        cpu: 100m
+                        memory: 96Mi
+                    securityContext:
+                      allowPrivilegeEscalation: false
+                      readOnlyRootFilesystem: true
+                      capabilities:
+                        drop:
+                          - ALL
         - apiVersion: rbac.authorization.k8s.io/v1
           kind: ClusterRole
           metadata:

@@ -50,8 +50,9 @@ export class Builds {
   }
 
   /** Starts what a release is about to ask for. If none does, its only trace is an image that nothing runs. */
-  startEarly(subject: Subject): void {
-    if (!this.#services.buildSlots.full && this.runOf(subject.fn)?.key !== keyOf(subject)) this.#start(subject);
+  async startEarly(subject: Subject): Promise<void> {
+    if (this.#services.buildSlots.full || this.runOf(subject.fn)?.key === keyOf(subject)) return;
+    await this.#start(subject).artifact.catch(() => undefined);
   }
 
   /** For the build step. Each attempt but the first starts anew. */

@@ -1,4 +1,4 @@
-import { appendFile, glob, mkdir, rm, writeFile } from 'node:fs/promises';
+import { appendFile, glob, mkdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Readable } from 'node:stream';
 import { execa, ExecaError } from 'execa';
@@ -9,6 +9,11 @@ import type { Lanes } from '../support/lanes.ts';
 import { inMiB, limits } from '../support/limits.ts';
 import { withScratch } from '../support/scratch.ts';
 import { parseGitUrl, remoteEnvironment, remoteFault, type Remote } from './access.ts';
+import { ObjectReader } from './objects.ts';
+import { readTree, type TreeEntry } from './trees.ts';
+
+/** This ref tells the next fetch what the copy has, so that only the difference travels. */
+const LAST_FETCHED = 'refs/fetched/last';
 
 export interface GitOptions {
   workDir: string;
@@ -23,15 +28,18 @@ export class Repository {
   fetches = 0;
   readonly #options: GitOptions & { processes: Lanes };
   readonly #listings = new Batcher<Map<string, string>>();
+  readonly #branches = new Batcher<string>();
   readonly #commits = new Set<string>();
   readonly #shortIds = new Map<string, string>();
   /** The last fetch that was over the limit, which every poll would otherwise download again. */
   #tooLarge?: { key: string; error: Error };
-  readonly #answers = new LRUCache<string, Buffer>({
+  readonly #objects: ObjectReader;
+  /** By the object's id. The Functions of a monorepo ask for the same ones, often in the same moment. */
+  readonly #blobs = new LRUCache<string, Buffer>({
     maxSize: 1024 * 1024,
     sizeCalculation: ({ length }) => length + 200,
   });
-  readonly #asking = new Map<string, Promise<Buffer>>();
+  readonly #trees = new LRUCache<string, Promise<TreeEntry[]>>({ max: 2000, ttl: 10 * 60_000, ttlAutopurge: true });
   #created = false;
   #lastFetch: Promise<unknown> = Promise.resolve();
   #busy = 0;
@@ -41,6 +49,7 @@ export class Repository {
     this.remote = remote;
     this.dir = dir;
     this.#options = options;
+    this.#objects = new ObjectReader(this.#environment);
   }
 
   idleFor(): number {
@@ -60,6 +69,18 @@ export class Repository {
     throw terminal(
       'RevisionNotFound',
       `${this.remote.url} has ${what}; set source.git.revision to one that it has, or push it`,
+    );
+  }
+
+  /** Fetches a branch that is known to have moved, and returns its commit. That saves asking for it first. */
+  fetchBranch(name: string | undefined): Promise<string> {
+    return this.#branches.run(name ?? '', () =>
+      this.#inTurn(async () => {
+        await this.#fetch(['--depth=1'], [`+${name ? `refs/heads/${name}` : 'HEAD'}:${LAST_FETCHED}`]);
+        const commit = (await readFile(join(this.dir, LAST_FETCHED), 'utf8')).trim();
+        this.#commits.add(commit);
+        return commit;
+      }),
     );
   }
 
@@ -84,8 +105,7 @@ export class Repository {
     if (this.#commits.has(commit)) return Promise.resolve();
     return this.#inTurn(async () => {
       if (this.#commits.has(commit)) return;
-      // The ref tells the next fetch what this copy has, so that only the difference travels.
-      await this.#fetch(['--depth=1'], [`+${commit}:refs/fetched/last`]).catch(async (error: unknown) => {
+      await this.#fetch(['--depth=1'], [`+${commit}:${LAST_FETCHED}`]).catch(async (error: unknown) => {
         // Some servers hand out a commit only by way of a branch or tag, or only with its history.
         const needsHistory = isTerminal(error) ? error.type === 'RevisionNotFound' : /shallow/.test(String(error));
         if (!needsHistory) throw error;
@@ -117,6 +137,8 @@ export class Repository {
     const key = args.join(' ');
     if (this.#tooLarge?.key === key) throw this.#tooLarge.error;
     this.fetches++;
+    // Its start then overlaps with the wait for the server.
+    setTimeout(() => this.#objects.start(), 10);
     await this.#callRemote(args, 15 * 60_000).catch(async (error: unknown) => {
       if (isTerminal(error) && error.type === 'SourceTooLarge') this.#tooLarge = { key, error };
       for await (const part of glob('objects/pack/tmp_*', { cwd: this.dir })) await rm(join(this.dir, part));
@@ -125,7 +147,7 @@ export class Repository {
   }
 
   /** Git allows one shallow fetch at a time. */
-  #inTurn(work: () => Promise<void>): Promise<void> {
+  #inTurn<T>(work: () => Promise<T>): Promise<T> {
     const result = this.#lastFetch.then(work);
     this.#lastFetch = result.catch(() => undefined);
     return result;
@@ -165,19 +187,24 @@ export class Repository {
     return Buffer.from((await this.#using(execa('git', args, options))).stdout);
   }
 
-  /** Like `read`, for a question about a commit or an object in it, whose answer never changes. */
-  async recall(commit: string, args: string[], maxBuffer?: number): Promise<Buffer> {
-    const key = args.join('\0');
-    this.#lastUsed = Date.now();
-    const known = this.#answers.get(key);
-    if (known) return known;
+  /** The id of a commit's top folder. */
+  async rootOf(commit: string): Promise<string> {
     await this.fetch(commit);
-    // The Functions of a monorepo ask the same things in the same moment.
-    const asking = this.#asking.get(key) ?? this.read(args, maxBuffer).finally(() => this.#asking.delete(key));
-    this.#asking.set(key, asking);
-    const answer = await asking;
-    this.#answers.set(key, answer);
-    return answer;
+    return (await this.#using(this.#objects.info(`${commit}^{tree}`))).id;
+  }
+
+  async blob(commit: string, id: string): Promise<Buffer> {
+    const bytes: Buffer = this.#blobs.get(id) ?? (await this.fetch(commit).then(() => this.#using(this.#objects.contents(id))));
+    this.#blobs.set(id, bytes);
+    return bytes;
+  }
+
+  /** What is directly in a folder. It is asked for by id, so a folder that a commit leaves alone is not read again. */
+  tree(commit: string, id: string): Promise<TreeEntry[]> {
+    const entries = this.#trees.get(id) ?? this.fetch(commit).then(() => this.#using(readTree(this.#objects, id)));
+    this.#trees.set(id, entries);
+    entries.catch(() => this.#trees.delete(id));
+    return entries;
   }
 
   /** Hands a tree, or some paths in it, to the reader as a tar stream. */

@@ -1,7 +1,8 @@
 import { posix } from 'node:path';
 import type { Remote } from '../git/access.ts';
 import type { Git } from '../git/git.ts';
-import { gitSource, listTree, readBlob, treeAt, type TreeEntry } from './git-source.ts';
+import type { TreeEntry } from '../git/trees.ts';
+import { gitSource, listTree, readBlob } from './git-source.ts';
 import { missingFolder, parentOf, type Snapshot } from './snapshot.ts';
 import { isSafePath } from './source.ts';
 
@@ -14,19 +15,21 @@ export function gitSnapshot(git: Git, remote: Remote, commit: string): GitSnapsh
   const listings = new Map<string, Promise<Map<string, TreeEntry>>>();
 
   async function folderId(folder: string): Promise<string | undefined> {
-    if (!folder) return commit;
+    if (!folder) return git.open(remote).rootOf(commit);
     const entry = (await listing(parentOf(folder))).get(posix.basename(folder));
     return entry?.type === 'tree' ? entry.id : undefined;
   }
 
-  /** Asked by id, so that a folder which a commit leaves alone is not listed again. */
-  async function list(folder: string, flags: string[]): Promise<TreeEntry[]> {
+  async function list(folder: string, depth: 'direct' | 'all'): Promise<TreeEntry[]> {
     const id = await folderId(folder);
-    return id ? (await listTree(git, remote, commit, [...flags, id])).filter(({ path }) => isSafePath(path)) : [];
+    if (!id) return [];
+    const entries = await (depth === 'all' ? listTree(git, remote, commit, id) : git.open(remote).tree(commit, id));
+    return entries.filter(({ path }) => isSafePath(path));
   }
 
   function listing(folder: string): Promise<Map<string, TreeEntry>> {
-    const found = listings.get(folder) ?? list(folder, []).then((all) => new Map(all.map((one) => [one.path, one])));
+    const found =
+      listings.get(folder) ?? list(folder, 'direct').then((all) => new Map(all.map((one) => [one.path, one])));
     listings.set(folder, found);
     found.catch(() => listings.delete(folder));
     return found;
@@ -34,15 +37,14 @@ export function gitSnapshot(git: Git, remote: Remote, commit: string): GitSnapsh
 
   return {
     entries: async (folder) => new Map([...(await listing(folder))].filter(([, { type }]) => type === 'blob')),
-    paths: async (folder) =>
-      (await list(folder, ['-r', '-t'])).filter(({ type }) => type === 'blob').map(({ path }) => path),
+    paths: async (folder) => (await list(folder, 'all')).filter(({ type }) => type === 'blob').map(({ path }) => path),
     async read(path) {
       const file = (await listing(parentOf(path))).get(posix.basename(path));
       return file ? readBlob(git, remote, commit, path, file) : Buffer.alloc(0);
     },
     source: (folder) => gitSource(git, remote, commit, folder),
     async treeOf(folder) {
-      const id = await (folder ? folderId(folder) : treeAt(git, remote, commit, ''));
+      const id = await folderId(folder);
       if (!id) throw missingFolder(folder, `commit ${commit.slice(0, 7)}`);
       return id;
     },

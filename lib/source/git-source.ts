@@ -3,12 +3,17 @@ import type { Readable } from 'node:stream';
 import { extract } from 'tar-stream';
 import { parseGitUrl, type Remote } from '../git/access.ts';
 import type { Git } from '../git/git.ts';
+import type { TreeEntry } from '../git/trees.ts';
 import { terminal } from '../support/errors.ts';
 import { inMiB, limits } from '../support/limits.ts';
 import { joinPaths, missingFolder } from './snapshot.ts';
 import { isSafePath, sourceTooLarge, type Source, type SourceFile, type Visitor } from './source.ts';
 
 const PATHS_NAMED = 500;
+/** Files of up to this size in all are read one by one, which needs no further process. */
+const FEW_BYTES = 2 * 1024 * 1024;
+/** What a listing may take, and what each entry is counted as beside its path. */
+const [LISTING_BYTES, ENTRY_BYTES] = [64 * 1024 * 1024, 100];
 
 /** One repository's share of the source: the function's own folder, or a submodule below it. */
 interface Part {
@@ -22,15 +27,15 @@ function folderOf(path = ''): string {
   return posix.normalize(`/${path}/`).slice(1);
 }
 
-export async function treeAt(git: Git, remote: Remote, commit: string, folder: string): Promise<string> {
-  // The closing slash makes git accept a folder only.
-  const tree = await git
-    .open(remote)
-    .recall(commit, ['rev-parse', '--verify', '--quiet', `${commit}:${folder}`])
-    .catch((error: { exitCode?: number }) => {
-      throw error.exitCode === 1 ? missingFolder(joinPaths(folder), `commit ${commit.slice(0, 7)}`) : (error as Error);
-    });
-  return tree.toString().trim();
+/** The id of a folder. */
+async function treeAt(git: Git, remote: Remote, commit: string, folder: string): Promise<string> {
+  const repository = git.open(remote);
+  let id: string | undefined = await repository.rootOf(commit);
+  for (const name of folder.split('/').filter(Boolean)) {
+    id = (await repository.tree(commit, id)).find(({ path, type }) => path === name && type === 'tree')?.id;
+    if (!id) throw missingFolder(joinPaths(folder), `commit ${commit.slice(0, 7)}`);
+  }
+  return id;
 }
 
 /** Resolves a submodule's URL as git does. The credential follows only to the host that it was given for. */
@@ -68,28 +73,21 @@ async function submoduleUrl(git: Git, { remote, commit }: Part, path: string): P
   return url;
 }
 
-export interface TreeEntry extends SourceFile {
-  type: string;
-  path: string;
-}
-
-/** Runs `git ls-tree`. With `-t`, a few trees that name each other a billion times fill the buffer and are refused. */
-export async function listTree(git: Git, remote: Remote, commit: string, args: string[]): Promise<TreeEntry[]> {
-  const listing = await git
-    .open(remote)
-    .recall(commit, ['ls-tree', '-l', '-z', ...args])
-    .catch((error: { isMaxBuffer?: boolean }) => {
-      throw error.isMaxBuffer ? sourceTooLarge(`${limits.sourceFiles} files`) : (error as Error);
-    });
-  const lines = listing.toString().matchAll(/(\d+) (\w+) (\w+) +(\S+)\t([^\0]+)\0/g);
-  return Array.from(lines, ([, mode, type = '', id = '', size, path = '']) => ({
-    type,
-    id,
-    path,
-    size: Number(size) || 0,
-    isLink: mode === '120000',
-    executable: mode === '100755',
-  }));
+/** All below a tree but its folders, in git's order. A few trees that name each other a billion times are refused. */
+export async function listTree(git: Git, remote: Remote, commit: string, tree: string): Promise<TreeEntry[]> {
+  const repository = git.open(remote);
+  const found: TreeEntry[] = [];
+  let room = LISTING_BYTES;
+  async function add(id: string, prefix: string): Promise<void> {
+    for (const entry of await repository.tree(commit, id)) {
+      const path = prefix + entry.path;
+      if ((room -= path.length + ENTRY_BYTES) < 0) throw sourceTooLarge(`${limits.sourceFiles} files`);
+      if (entry.type === 'tree') await add(entry.id, `${path}/`);
+      else found.push({ ...entry, path });
+    }
+  }
+  await add(tree, '');
+  return found;
 }
 
 export async function readBlob(
@@ -101,7 +99,7 @@ export async function readBlob(
 ): Promise<Buffer> {
   if (file.size > limits.lockFileSize)
     throw terminal('SourceTooLarge', `${name} is over the limit of ${inMiB(limits.lockFileSize)}; shorten it`);
-  return git.open(remote).recall(commit, ['cat-file', 'blob', file.id], limits.lockFileSize);
+  return git.open(remote).blob(commit, file.id);
 }
 
 export async function gitSource(git: Git, remote: Remote, commit: string, path: string | undefined): Promise<Source> {
@@ -117,8 +115,7 @@ export async function gitSource(git: Git, remote: Remote, commit: string, path: 
       tree: await treeAt(git, partRemote, partCommit, folder),
     };
     if (parts.push(part) > limits.submodules + 1) throw sourceTooLarge(`${limits.submodules} submodules`);
-    for (const { type, path: name, ...file } of await listTree(git, partRemote, partCommit, ['-r', '-t', part.tree])) {
-      if (type === 'tree') continue;
+    for (const { type, path: name, ...file } of await listTree(git, partRemote, partCommit, part.tree)) {
       // Git streams the files that are left out below too, so they count.
       if ((size += file.size) > limits.sourceSize) throw sourceTooLarge(inMiB(limits.sourceSize));
       if (file.isLink && file.size > limits.linkTarget)
@@ -136,6 +133,8 @@ export async function gitSource(git: Git, remote: Remote, commit: string, path: 
   }
 
   const { tree } = await add(remote, commit, folderOf(path), '');
+  // Only `git archive` applies these.
+  const hasAttributes = files.keys().some((name) => posix.basename(name) === '.gitattributes');
   return {
     tree,
     files,
@@ -152,11 +151,25 @@ export async function gitSource(git: Git, remote: Remote, commit: string, path: 
           .map((name) => name.slice(part.prefix.length));
         if (paths?.length === 0) continue;
         const repository = git.open(part.remote);
+        const few = paths && !hasAttributes && fewFiles(files, part.prefix, paths);
+        if (few) {
+          for (const [name, { id, size, isLink, executable }] of few) {
+            const content = await repository.blob(part.commit, id);
+            await visit({ path: name, size, executable, linkTarget: isLink ? content.toString() : undefined, content });
+          }
+          continue;
+        }
         await repository.fetch(part.commit);
         await repository.archive(part.tree, paths ?? [], (tar) => visitArchive(tar, part.prefix, visit));
       }
     },
   };
+}
+
+function fewFiles(files: Map<string, SourceFile>, prefix: string, paths: string[]): [string, SourceFile][] | undefined {
+  const wanted = new Set(paths.map((path) => prefix + path));
+  const chosen = [...files].filter(([name]) => wanted.has(name));
+  return chosen.reduce((sum, [, { size }]) => sum + size, 0) <= FEW_BYTES ? chosen : undefined;
 }
 
 async function visitArchive(tar: Readable, prefix: string, visit: Visitor): Promise<void> {

@@ -21,17 +21,12 @@ export class Sources {
     };
   }
 
-  /** The commit that the revision names now. */
-  newest(remote: Remote, { revision }: GitSource): Promise<string> {
-    return this.#git.open(remote).resolve(revision);
-  }
-
-  prefetch(remote: Remote, commit: string): void {
-    // Whoever needs the commit fetches it again, and gets the error.
-    this.#git
-      .open(remote)
-      .fetch(commit)
-      .catch(() => undefined);
+  /** The commit that the revision names now. `hasMoved` says that it is a branch with a commit that is not here yet. */
+  newest(remote: Remote, { revision }: GitSource, hasMoved = false): Promise<string> {
+    const repository = this.#git.open(remote);
+    return hasMoved
+      ? repository.fetchBranch(revision).catch(() => repository.resolve(revision))
+      : repository.resolve(revision);
   }
 
   at(remote: Remote, commit: string): GitSnapshot {

@@ -6,6 +6,8 @@ export const limits = {
   repositorySize: 2048 * MiB,
   sourceSize: 1024 * MiB,
   sourceFiles: 100_000,
+  /** The names in one folder, as git stores them. */
+  folderListing: 8 * MiB,
   submodules: 50,
   workspaceMembers: 2000,
   inlineSize: MiB / 2,

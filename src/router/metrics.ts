@@ -34,6 +34,9 @@ export function metricsText(reports: Report[]): string {
       return read(report).map(([suffix, value, more = '']) => `funcflow_${name}${suffix}{${labels}${more}} ${value}`);
     }),
   ]);
-  lines.push('# TYPE process_resident_memory_bytes gauge', `process_resident_memory_bytes ${process.memoryUsage.rss()}`);
+  lines.push(
+    '# TYPE process_resident_memory_bytes gauge',
+    `process_resident_memory_bytes ${process.memoryUsage.rss()}`,
+  );
   return `${lines.join('\n')}\n`;
 }

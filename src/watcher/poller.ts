@@ -1,10 +1,11 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Services } from '../../activities/services.ts';
 import type { FunctionResource } from '../../crds/function.ts';
 import type { Ref } from '../../crds/metadata.ts';
 import type { GitSource } from '../../crds/source.ts';
 import { parseGitUrl, type Remote } from '../../lib/git/access.ts';
 import { findCondition } from '../../lib/kube/objects.ts';
-import { pollBasis } from '../../lib/release/changes.ts';
+import { pollBasis, specHasChanged } from '../../lib/release/changes.ts';
 import { answeredTree, isHeld, latestRelease } from '../../lib/release/history.ts';
 import type { News } from '../../lib/release/reconciler.ts';
 import { releasesOf } from '../../lib/release/serving-state.ts';
@@ -19,6 +20,8 @@ import type { Push } from './webhook.ts';
 const FAILURES_TO_REPORT = 3;
 /** How often a Function is polled, whatever its interval, while a hold waits to learn which commit it is on. */
 const UNKNOWN_TREE_MILLISECONDS = 5000;
+
+const HEAD_START_MILLISECONDS = 100;
 
 /** The same for a repository's HTTPS and SSH addresses. */
 export function repositoryIdentity(url: string): string | undefined {
@@ -59,13 +62,13 @@ export class Poller {
   }
 
   /** For a push webhook. Returns how many Functions follow the repository. */
-  pollNow({ urls, ref, commit, defaultBranch }: Push): number {
+  pollNow({ urls, ref, defaultBranch }: Push): number {
     const identities = new Set(urls.flatMap((url) => repositoryIdentity(url) ?? []));
     const matching = this.#following().filter(({ spec }) =>
       identities.has(repositoryIdentity(spec.source?.git?.url ?? '') ?? ''),
     );
     const isFollowed = ({ revision = defaultBranch }: GitSource): boolean => ref === `refs/heads/${revision}`;
-    void this.#poll(matching, (git) => (isFollowed(git) ? commit : undefined));
+    void this.#poll(matching, isFollowed);
     return matching.length;
   }
 
@@ -105,8 +108,8 @@ export class Poller {
     return period > 0 && last !== state.round && !justCloned;
   }
 
-  /** `expected` names a commit to fetch while the repository is asked whether it is the newest. */
-  async #poll(functions: FunctionResource[], expected?: (git: GitSource) => string | undefined): Promise<void> {
+  /** `hasMoved` is true for a branch that a push event has named. */
+  async #poll(functions: FunctionResource[], hasMoved?: (git: GitSource) => boolean): Promise<void> {
     const { sources } = this.#services;
     // Credentials first, so that all lookups then start in the same moment.
     const remotes = new Map<string, Promise<Remote>>();
@@ -121,7 +124,7 @@ export class Poller {
         fn,
         state,
         basis: this.#basisOf(fn.metadata),
-        newest: () => remote.then((found) => this.#newest(fn, found, git, expected?.(git))),
+        newest: () => remote.then((found) => this.#newest(fn, found, git, hasMoved?.(git))),
       };
     });
     await Promise.allSettled(remotes.values());
@@ -137,14 +140,23 @@ export class Poller {
     );
   }
 
-  async #newest(fn: FunctionResource, remote: Remote, git: GitSource, expected?: string): Promise<Omit<Head, 'basis'>> {
-    const { sources, projects, cluster } = this.#services;
-    if (expected) sources.prefetch(remote, expected);
-    const commit = await sources.newest(remote, git);
+  async #newest(
+    fn: FunctionResource,
+    remote: Remote,
+    git: GitSource,
+    hasMoved?: boolean,
+  ): Promise<Omit<Head, 'basis'>> {
+    const { sources, projects, cluster, builds } = this.#services;
+    const commit = await sources.newest(remote, git, hasMoved);
     const { tree, folder } = await projects.identify(fn, remote, commit);
     // A release of format 1 was built from its folder alone, and recorded git's hash of that.
     const latest = latestRelease(releasesOf(cluster, fn));
-    return { commit, tree: latest && answeredTree(latest) === folder ? folder : tree };
+    const answered = latest && answeredTree(latest);
+    const isNew =
+      answered && ![tree, folder].includes(answered) && !latest.spec.hold?.pinned && !specHasChanged({ fn }, latest);
+    // Making a Release takes as much CPU as a small build, so that gets a moment to itself.
+    if (isNew) await Promise.race([builds.startEarly({ fn, commit }), sleep(HEAD_START_MILLISECONDS)]);
+    return { commit, tree: answered === folder ? folder : tree };
   }
 
   #found(ref: Ref, state: PollState, found: Omit<Head, 'basis'>, basis: string | undefined): void {
@@ -155,7 +167,6 @@ export class Poller {
     if (findCondition(fn, 'Following')?.status === 'False') this.#tell(ref, { poll: {} });
     const latest = latestRelease(releasesOf(this.#services.cluster, fn));
     if (latest && (answeredTree(latest) === found.tree || latest.spec.hold?.pinned)) return;
-    if (basis && latest && answeredTree(latest)) this.#services.builds.startEarly({ fn, commit: found.commit });
     if (basis) this.#tell(ref, { head: { ...found, basis } });
     state.told = { tree: found.tree, basis };
   }

@@ -7,19 +7,12 @@ import { z } from 'zod';
 const MAX_BYTES = 25 * 1024 * 1024;
 
 const addresses = z.record(z.string(), z.unknown()).default({});
-const hint = (pattern: RegExp): z.ZodType<string | undefined> => z.string().regex(pattern).optional().catch(undefined);
-const pushEvent = z.object({
-  repository: addresses,
-  project: addresses,
-  ref: hint(/./),
-  after: hint(/^(?!0{40})[\da-f]{40}$/),
-});
+const pushEvent = z.object({ repository: addresses, project: addresses, ref: z.string().optional().catch(undefined) });
 const URL_FIELDS = ['clone_url', 'ssh_url', 'html_url', 'git_http_url', 'git_ssh_url'];
 
 export interface Push {
   urls: string[];
   ref?: string;
-  commit?: string;
   defaultBranch?: string;
 }
 
@@ -41,10 +34,10 @@ export function isAuthentic(headers: IncomingHttpHeaders, body: Buffer, secret: 
 function readPush(headers: IncomingHttpHeaders, body: Buffer): Push {
   const isForm = headers['content-type']?.startsWith('application/x-www-form-urlencoded');
   const json = (isForm && new URLSearchParams(body.toString()).get('payload')) || body.toString();
-  const { repository, project, ref, after } = pushEvent.parse(JSON.parse(json));
+  const { repository, project, ref } = pushEvent.parse(JSON.parse(json));
   const texts = (field: string): string[] =>
     [repository[field], project[field]].filter((one) => typeof one === 'string');
-  return { urls: URL_FIELDS.flatMap(texts), ref, commit: after, defaultBranch: texts('default_branch')[0] };
+  return { urls: URL_FIELDS.flatMap(texts), ref, defaultBranch: texts('default_branch')[0] };
 }
 
 /** Takes push events. One only says "look now": what is released always comes from the repository itself. */

@@ -30,7 +30,9 @@ export function ratioText({ ratio, target, funcflow, baseline, unit }: Row): str
     const margin = funcflow.median - baseline.median;
     return `${amount(Math.abs(margin), unit)} ${margin < 0 ? 'less' : 'more'}`;
   }
-  return ratio === undefined ? '' : `${ratio.toFixed(2)}x ${target?.kind === 'faster' ? 'as fast' : unit === 'per second' ? 'as many' : 'as long'}`;
+  return ratio === undefined
+    ? ''
+    : `${ratio.toFixed(2)}x ${target?.kind === 'faster' ? 'as fast' : unit === 'per second' ? 'as many' : 'as long'}`;
 }
 
 function table(header: string[], lines: string[][]): string {

@@ -4,7 +4,10 @@ import { builderOf, expectWarmLikeCold, npmSubject, untilCacheIsSaved } from '..
 import { eventually, expect, test, type Namespace } from '../support/index.ts';
 
 const project = (text: string) => ({
-  inline: { ...pkg({ dependencies: { ms: '2.1.3' }, scripts: { postinstall: 'echo hook ran' } }), ...server(`'${text}'`) },
+  inline: {
+    ...pkg({ dependencies: { ms: '2.1.3' }, scripts: { postinstall: 'echo hook ran' } }),
+    ...server(`'${text}'`),
+  },
 });
 const untilNoBuilder = (ns: Namespace) => eventually(async () => expect(await ns.list('Job')).toEqual([]));
 

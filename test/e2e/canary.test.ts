@@ -20,31 +20,57 @@ test.concurrent('a canary that answers 500 is withdrawn by itself, and a good on
   const fn = await ns.waitForPhase('hello', 'Failed');
   expect(Date.now() - enough).toBeLessThan(10_000);
   await calling;
-  expect(conditionOf(fn, 'Stalled')).toMatchObject({ reason: 'CanaryErrors', message: expect.stringMatching(/\d+ of the canary's \d+ requests failed/) });
+  expect(conditionOf(fn, 'Stalled')).toMatchObject({
+    reason: 'CanaryErrors',
+    message: expect.stringMatching(/\d+ of the canary's \d+ requests failed/),
+  });
   await untilWorkflowIs((await ns.get('Release', 'hello-2')).status.workflowId, 'FAILED');
   await onlyDeployment(ns);
 
   await using load = await startLoad(ns, 'hello');
-  const { status } = await release(ns, patient('good', {}, canaryOf([[20, '1s'], [50, '1s']], { minRequests: 10 })));
+  const { status } = await release(
+    ns,
+    patient(
+      'good',
+      {},
+      canaryOf(
+        [
+          [20, '1s'],
+          [50, '1s'],
+        ],
+        { minRequests: 10 },
+      ),
+    ),
+  );
   await load.untilAnswer('good');
   await onlyDeployment(ns);
   expect(status.attempt.plan).toContain('canary');
   expect(await load.stop()).toMatchObject({ failures: [], answers: { keepAlive: ['one', 'good'] } });
 });
 
-test.concurrent('a canary with too few requests waits and says so; approve goes on, and cancel withdraws', async ({ ns }) => {
-  const canary = canaryOf([[50, '0s'], [90, '1h']]);
-  await release(ns, patient('one', {}, canary));
-  await untilRouted(ns, 'one');
-  await ns.applyFunction('hello', patient('two', {}, canary));
-  const { status } = await ns.waitFor('hello', (fn) => conditionOf(fn, 'Ready').reason === 'TooFewRequests');
-  expect([status.phase, status.serving]).toEqual(['Canary', 1]);
-  await annotate(ns, 'approve', '1');
-  await untilWeight(ns, 2, 90);
-  await untilSays(ns, 'two');
-  await ns.funcflow('cancel', 'hello');
-  await eventually(() => consistently(async () => expect((await ns.call('hello')).body).toBe('one'), { timeout: 1000, interval: 20 }), { timeout: 5000 });
-});
+test.concurrent(
+  'a canary with too few requests waits and says so; approve goes on, and cancel withdraws',
+  async ({ ns }) => {
+    const canary = canaryOf([
+      [50, '0s'],
+      [90, '1h'],
+    ]);
+    await release(ns, patient('one', {}, canary));
+    await untilRouted(ns, 'one');
+    await ns.applyFunction('hello', patient('two', {}, canary));
+    const { status } = await ns.waitFor('hello', (fn) => conditionOf(fn, 'Ready').reason === 'TooFewRequests');
+    expect([status.phase, status.serving]).toEqual(['Canary', 1]);
+    await annotate(ns, 'approve', '1');
+    await untilWeight(ns, 2, 90);
+    await untilSays(ns, 'two');
+    await ns.funcflow('cancel', 'hello');
+    await eventually(
+      () =>
+        consistently(async () => expect((await ns.call('hello')).body).toBe('one'), { timeout: 1000, interval: 20 }),
+      { timeout: 5000 },
+    );
+  },
+);
 
 test.concurrent('a slow canary is withdrawn', async ({ ns }) => {
   const canary = canaryOf([[50, '10m']], { minRequests: 3, maxLatency: '100ms' });

@@ -24,23 +24,29 @@ test.concurrent.for([
   const [{ metadata }] = await livePods(ns);
   const answers = Promise.all(paths.map((path) => ns.call('hello', { path: `${path}?wait=55000`, timeout: 90_000 })));
   if (isInvoked) await applyInvocation(ns, 'long', { function: 'hello', path: '/?wait=55000', timeout: '90s' });
-  await eventually(async () => expect((await ns.kubectl('logs', metadata.name)).match(/wait=/g)).toHaveLength(paths.length || 1));
+  await eventually(async () =>
+    expect((await ns.kubectl('logs', metadata.name)).match(/wait=/g)).toHaveLength(paths.length || 1),
+  );
   await release(ns, specOf('new'));
   await untilSays(ns, 'new');
 
   for (const { body } of await answers) expect(body).toMatch(/old$/);
-  if (isInvoked) expect(await outcomeOf(ns, 'long', 90_000)).toMatchObject({ phase: 'Succeeded', attempts: 1, body: 'old' });
+  if (isInvoked)
+    expect(await outcomeOf(ns, 'long', 90_000)).toMatchObject({ phase: 'Succeeded', attempts: 1, body: 'old' });
   await eventually(async () => !(await ns.find('Pod', metadata.name)), { timeout: 20_000 });
 });
 
-test.concurrent('a pod that ignores its signal goes once it has no client, long before drainTimeout', async ({ ns }) => {
-  const spec = patient('hi');
-  spec.source.inline['server.js'] += "process.on('SIGTERM', () => {});";
-  await release(ns, spec);
-  const [{ metadata }] = await livePods(ns);
-  await ns.delete('Pod', metadata.name);
-  await eventually(async () => !(await ns.find('Pod', metadata.name)), { timeout: 70_000 });
-});
+test.concurrent(
+  'a pod that ignores its signal goes once it has no client, long before drainTimeout',
+  async ({ ns }) => {
+    const spec = patient('hi');
+    spec.source.inline['server.js'] += "process.on('SIGTERM', () => {});";
+    await release(ns, spec);
+    const [{ metadata }] = await livePods(ns);
+    await ns.delete('Pod', metadata.name);
+    await eventually(async () => !(await ns.find('Pod', metadata.name)), { timeout: 70_000 });
+  },
+);
 
 test.concurrent('kept-alive connections last until a release, and then move during its bake', async ({ ns }) => {
   await release(ns, patient('one'));
@@ -66,16 +72,29 @@ test.concurrent('old and new pods are both selected for rollout.overlap', async 
 });
 
 test.concurrent('a scheduled job that outlasts its timeout never overlaps itself', async ({ ns }) => {
-  const schedules = [{ name: 'slow', cron: '@every 2s', path: '/hold', timeout: '1s' }, { name: 'quick', cron: '@every 3s' }];
+  const schedules = [
+    { name: 'slow', cron: '@every 2s', path: '/hold', timeout: '1s' },
+    { name: 'quick', cron: '@every 3s' },
+  ];
   await release(ns, witness({}, { schedules }));
   await eventually(async () => (await callsTo(ns, 'hello', '/hold')).length > 0);
-  await consistently(async () => expect(await callsTo(ns, 'hello', '/hold')).toHaveLength(1), { timeout: 6000, interval: 1000 });
+  await consistently(async () => expect(await callsTo(ns, 'hello', '/hold')).toHaveLength(1), {
+    timeout: 6000,
+    interval: 1000,
+  });
   await ns.waitFor('hello', ({ status }) => status.scheduleRuns[1].lastPhase && status.scheduleRuns[1].next);
   expect(await ns.funcflow('status', 'hello')).toMatch(/slow +none yet.*\nquick +Succeeded \w+ ago +20\d\d-/);
 });
 
 test.concurrent("builds and pods meet a LimitRange's minimums", async ({ ns }) => {
-  const limits = [{ type: 'Container', min: { cpu: '50m', memory: '300Mi' }, max: { memory: '1Gi' }, maxLimitRequestRatio: { memory: '2' } }];
+  const limits = [
+    {
+      type: 'Container',
+      min: { cpu: '50m', memory: '300Mi' },
+      max: { memory: '1Gi' },
+      maxLimitRequestRatio: { memory: '2' },
+    },
+  ];
   await ns.apply({ kind: 'LimitRange', metadata: { name: 'sizes' }, spec: { limits } });
   const spec = patient('hi');
   Object.assign(spec.source.inline, { 'package.json': '{"scripts":{"build":"true"}}' });
@@ -87,6 +106,15 @@ test.concurrent('a build asks for less CPU than a function, so the node serves t
   await release(ns, patient('hi'));
   await ns.applyFunction('building', { source: { inline: heldBuild('x') } });
   const shares = async ({ metadata }: any) =>
-    Number(await ns.kubectl('exec', metadata.name, '--', 'sh', '-c', 'cat /sys/fs/cgroup/cpu.weight 2>/dev/null || cat /sys/fs/cgroup/cpu/cpu.shares'));
+    Number(
+      await ns.kubectl(
+        'exec',
+        metadata.name,
+        '--',
+        'sh',
+        '-c',
+        'cat /sys/fs/cgroup/cpu.weight 2>/dev/null || cat /sys/fs/cgroup/cpu/cpu.shares',
+      ),
+    );
   expect(await shares(await runningBuild(ns, 'building'))).toBeLessThanOrEqual(await shares((await livePods(ns))[0]));
 });

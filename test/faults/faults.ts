@@ -37,7 +37,12 @@ async function duringBuild(fleet: Fleet, pick: Pick, strike: (pod: any) => Promi
   if (!member) return false;
   await fleet.commit(member, 'good');
   const isBuilding = async () => (await fleet.ns.get('Function', member.name)).status.phase === 'Building';
-  const find = async () => (await isBuilding()) && ((await fleet.ns.list('Pod', `funcflow.dev/role=build,funcflow.dev/function=${member.name}`)).find(({ metadata }) => !metadata.deletionTimestamp) ?? false);
+  const find = async () =>
+    (await isBuilding()) &&
+    ((await fleet.ns.list('Pod', `funcflow.dev/role=build,funcflow.dev/function=${member.name}`)).find(
+      ({ metadata }) => !metadata.deletionTimestamp,
+    ) ??
+      false);
   const pod = await eventually(find, { timeout: 15_000 }).catch(() => undefined);
   if (!pod) return false;
   await sleep(pick([0, 200, 1000, 1800, 2000, 2200, 2500]));

@@ -110,13 +110,16 @@ export class Fleet {
     const service = address ? undefined : await this.ns.find('Service', member.name).catch(() => undefined);
     const host = address ?? service?.spec.clusterIP;
     if (!host) return;
-    const { body } = await call(`http://${host}/`, { timeout: SLEEPERS.includes(member.name) ? 200_000 : address ? 10_000 : 500 }).catch((error) => ({
+    const { body } = await call(`http://${host}/`, {
+      timeout: SLEEPERS.includes(member.name) ? 200_000 : address ? 10_000 : 500,
+    }).catch((error) => ({
       body: `${error}`,
     }));
     const good = body.startsWith('good');
     if (address && address === member.address) this.requests++;
     const isRouted = [...SLEEPERS, ...CANARIES].includes(member.name);
-    const metKilledRouter = isRouted && started < this.routerKilledAt + 15_000 && /ECONNRE|other side closed|EPIPE/.test(body);
+    const metKilledRouter =
+      isRouted && started < this.routerKilledAt + 15_000 && /ECONNRE|other side closed|EPIPE/.test(body);
     if (body.startsWith('bad') || (!good && !metKilledRouter && address && address === member.address)) {
       this.wrongAnswers.push(`${new Date().toISOString()} ${member.name}: ${body}`);
     }
@@ -132,7 +135,10 @@ export class Fleet {
     return eventually(() =>
       this.ns.applyFunction(name, {
         source: { git: { url: this.#repo.url, path: name, interval: '2s' } },
-        deploy: { env: [{ name: 'SUFFIX', value: suffix }], autoscale: SLEEPERS.includes(name) ? { min: 0, max: 1, idleAfter: '2s', holdTimeout: '3m' } : undefined },
+        deploy: {
+          env: [{ name: 'SUFFIX', value: suffix }],
+          autoscale: SLEEPERS.includes(name) ? { min: 0, max: 1, idleAfter: '2s', holdTimeout: '3m' } : undefined,
+        },
         invoke: { expect: { bodyContains: 'good' } },
         rollout: { bake: '10s', canary: CANARIES.includes(name) ? CANARY : undefined },
         schedules: scheduled ? [{ name: 'yearly', cron: '@yearly' }] : [],

@@ -8,13 +8,19 @@ import { onlyDeployment, release } from '../support/serving.ts';
 test('no request is lost over 50 cycles of sleep and wake', async ({ ns }) => {
   await release(ns, patient('hi', sleepy('1s')));
   await untilRouted(ns, 'hi');
-  const coldStarts = async () => (await ns.list('Event')).filter(({ reason, involvedObject }) => reason === 'Scheduled' && involvedObject.kind === 'Pod').length - 1;
+  const coldStarts = async () =>
+    (await ns.list('Event')).filter(
+      ({ reason, involvedObject }) => reason === 'Scheduled' && involvedObject.kind === 'Pod',
+    ).length - 1;
   // A request that comes early enough keeps the pod, which is no cycle.
   while ((await coldStarts()) < 50) expect(await sleepAndWake(ns, 12, 'hi')).toEqual([]);
 });
 
 test('a good canary completes with no request lost, though the operator is killed at each step', async ({ ns }) => {
-  const canary = canaryOf([[10, '3s'], [50, '3s']]);
+  const canary = canaryOf([
+    [10, '3s'],
+    [50, '3s'],
+  ]);
   await release(ns, patient('one', {}, canary));
   await untilRouted(ns, 'one');
   await using load = await startLoad(ns, 'hello', { limit: 600_000 });

@@ -8,7 +8,14 @@ import { setTimeout as sleep } from 'node:timers/promises';
 const { host, path, clients, pause, limit } = JSON.parse(process.argv[2]);
 const { address } = await lookup(host);
 const deadline = Date.now() + limit;
-const report = { requests: 0, failures: [], answers: { keepAlive: [], fresh: [] }, last: {}, reusedConnections: 0, keptConnections: 0 };
+const report = {
+  requests: 0,
+  failures: [],
+  answers: { keepAlive: [], fresh: [] },
+  last: {},
+  reusedConnections: 0,
+  keptConnections: 0,
+};
 let stopped = false;
 process.stdin.on('end', () => (stopped = true)).resume();
 

@@ -38,7 +38,9 @@ export const canaryOf = (steps: [number, string][], more: object = {}) => ({
 });
 
 export async function untilWeight(ns: Namespace, release: number, weight: number): Promise<void> {
-  await eventually(async () => expect((await ns.get('Release', `hello-${release}`)).status.weight).toBe(weight), { timeout: 120_000 });
+  await eventually(async () => expect((await ns.get('Release', `hello-${release}`)).status.weight).toBe(weight), {
+    timeout: 120_000,
+  });
 }
 
 /** Sends a request at each moment around that at which the function falls asleep. Returns those that failed. */
@@ -48,7 +50,9 @@ export async function sleepAndWake(ns: Namespace, cycles: number, body: string):
   for (let cycle = 0; cycle < cycles; cycle++) {
     // The pod is marked a quarter of a second before its Deployment is scaled.
     await eventually(async () => (await livePods(ns)).every(isGoing), { interval: 20 });
-    const delays = [0, 100, 200, 250, 300, 400].map((delay) => delay + (cycle % 10) * 8).slice(cycle % 3 === 0 ? 0 : 2 + (cycle % 4));
+    const delays = [0, 100, 200, 250, 300, 400]
+      .map((delay) => delay + (cycle % 10) * 8)
+      .slice(cycle % 3 === 0 ? 0 : 2 + (cycle % 4));
     await Promise.all(
       delays.map(async (delay) => {
         await new Promise((resolve) => setTimeout(resolve, delay));

@@ -9,7 +9,9 @@ metadata:
 spec:
   selector:
     matchLabels:
-      {{- include "funcflow.selector" . | nindent 6 }}
+      app.kubernetes.io/instance: {{ .Release.Name | quote }}
+    matchExpressions:
+      - { key: app.kubernetes.io/name, operator: In, values: [funcflow, funcflow-router] }
   podMetricsEndpoints:
     - port: metrics
     # The SDK's own namespace label is Temporal's, and becomes exported_namespace.

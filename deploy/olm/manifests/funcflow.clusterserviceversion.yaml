@@ -103,6 +103,7 @@ spec:
               resources:
                 - pods
                 - resourcequotas
+                - limitranges
               verbs:
                 - list
                 - watch
@@ -119,13 +120,6 @@ spec:
               verbs:
                 - create
                 - list
-            - apiGroups:
-                - discovery.k8s.io
-              resources:
-                - endpointslices
-              verbs:
-                - list
-                - watch
             - apiGroups:
                 - batch
               resources:
@@ -150,6 +144,30 @@ spec:
               verbs:
                 - get
                 - create
+            - apiGroups:
+                - ""
+              resources:
+                - pods
+              verbs:
+                - patch
+                - delete
+            - apiGroups:
+                - apps
+              resources:
+                - deployments/scale
+              verbs:
+                - patch
+            - apiGroups:
+                - discovery.k8s.io
+              resources:
+                - endpointslices
+              verbs:
+                - get
+                - list
+                - watch
+                - create
+                - patch
+                - delete
             - apiGroups:
                 - apps
               resources:
@@ -234,6 +252,29 @@ spec:
               verbs:
                 - list
                 - watch
+        - serviceAccountName: funcflow-router
+          rules:
+            - apiGroups:
+                - ""
+              resources:
+                - pods
+              verbs:
+                - list
+                - watch
+            - apiGroups:
+                - discovery.k8s.io
+              resources:
+                - endpointslices
+              verbs:
+                - list
+                - watch
+                - patch
+            - apiGroups:
+                - apps
+              resources:
+                - deployments/scale
+              verbs:
+                - patch
       permissions:
         - serviceAccountName: funcflow
           rules:
@@ -349,6 +390,8 @@ spec:
                         value: info
                       - name: FUNCFLOW_REGISTRY
                         value: registry.example.com
+                      - name: FUNCFLOW_ROUTER_SELECTOR
+                        value: app.kubernetes.io/name=funcflow-router,app.kubernetes.io/instance=funcflow
                       - name: TEMPORAL_ADDRESS
                         value: 127.0.0.1:7233
                       - name: TEMPORAL_NAMESPACE
@@ -409,3 +452,94 @@ spec:
                     emptyDir: {}
                   - name: temporal-data
                     emptyDir: {}
+        - name: funcflow-router
+          label:
+            app.kubernetes.io/instance: funcflow
+            app.kubernetes.io/name: funcflow-router
+            app.kubernetes.io/version: 0.1.0
+          spec:
+            replicas: 2
+            strategy:
+              type: RollingUpdate
+              rollingUpdate:
+                maxSurge: 100%
+                maxUnavailable: 0
+            selector:
+              matchLabels:
+                app.kubernetes.io/name: funcflow-router
+                app.kubernetes.io/instance: funcflow
+            template:
+              metadata:
+                labels:
+                  app.kubernetes.io/instance: funcflow
+                  app.kubernetes.io/name: funcflow-router
+                  app.kubernetes.io/version: 0.1.0
+              spec:
+                serviceAccountName: funcflow-router
+                enableServiceLinks: false
+                terminationGracePeriodSeconds: 330
+                securityContext:
+                  fsGroup: 65532
+                  runAsGroup: 65532
+                  runAsNonRoot: true
+                  runAsUser: 65532
+                  seccompProfile:
+                    type: RuntimeDefault
+                topologySpreadConstraints:
+                  - maxSkew: 1
+                    topologyKey: kubernetes.io/hostname
+                    whenUnsatisfiable: ScheduleAnyway
+                    labelSelector:
+                      matchLabels:
+                        app.kubernetes.io/name: funcflow-router
+                        app.kubernetes.io/instance: funcflow
+                containers:
+                  - name: router
+                    image: funcflow:0.1.0
+                    imagePullPolicy: IfNotPresent
+                    command:
+                      - node
+                      - --max-semi-space-size=16
+                      - /app/dist/router.js
+                    env:
+                      - name: FUNCFLOW_NAMESPACE
+                        valueFrom:
+                          fieldRef:
+                            fieldPath: metadata.namespace
+                      - name: POD_NAME
+                        valueFrom:
+                          fieldRef:
+                            fieldPath: metadata.name
+                      - name: FUNCFLOW_ROUTER_SELECTOR
+                        value: app.kubernetes.io/name=funcflow-router,app.kubernetes.io/instance=funcflow
+                      - name: FUNCFLOW_WATCH_NAMESPACES
+                        value: ""
+                      - name: FUNCFLOW_LOG_LEVEL
+                        value: info
+                      - name: MALLOC_ARENA_MAX
+                        value: "2"
+                    ports:
+                      - name: metrics
+                        containerPort: 8081
+                    readinessProbe:
+                      httpGet:
+                        path: /readyz
+                        port: metrics
+                      periodSeconds: 1
+                      timeoutSeconds: 5
+                    livenessProbe:
+                      httpGet:
+                        path: /healthz
+                        port: metrics
+                      timeoutSeconds: 10
+                      failureThreshold: 6
+                    resources:
+                      requests:
+                        cpu: 100m
+                        memory: 96Mi
+                    securityContext:
+                      allowPrivilegeEscalation: false
+                      readOnlyRootFilesystem: true
+                      capabilities:
+                        drop:
+                          - ALL

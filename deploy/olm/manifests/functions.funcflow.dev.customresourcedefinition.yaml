@@ -339,7 +339,7 @@ spec:
                       type: object
                       properties:
                         min:
-                          description: "The fewest pods. Default: 1, or 0 on Knative. Only Knative goes to 0."
+                          description: "The fewest pods. At 0 the function sleeps when idle, and a request wakes it. Default: 1, or 0 on Knative."
                           type: integer
                           minimum: 0
                           maximum: 10000
@@ -349,13 +349,32 @@ spec:
                           maximum: 10000
                           description: The most pods.
                         cpu:
-                          description: "The target CPU use, in percent of the request. Default: 80. Not on Knative."
+                          description: "The target CPU use, in percent of the CPU request, or of half a core if there is none. Default: 80. Not on Knative, nor with `concurrency`."
                           type: integer
                           minimum: 1
                         concurrency:
-                          description: The target number of open requests a pod. Only on Knative.
+                          description: "The target number of open requests a pod. Default: 100 if `min` is 0 and there is no `cpu`."
                           type: integer
                           minimum: 1
+                        idleAfter:
+                          description: "How long after its last request it goes down to `min`. Default: 5m."
+                          type: string
+                          maxLength: 24
+                          x-kubernetes-validations:
+                            - rule: self.matches('^([0-9]{1,6}([.][0-9]+)?(ms|s|m|h))+$') && duration(self) > duration('0s') && duration(self) <= duration('24h')
+                              message: must be a duration above zero and up to 24h, such as 30s, 5m or 1h30m
+                        holdTimeout:
+                          description: "How long a request waits for a pod before it gets a 504. Default: 1m. Not on Knative."
+                          type: string
+                          maxLength: 24
+                          x-kubernetes-validations:
+                            - rule: self.matches('^([0-9]{1,6}([.][0-9]+)?(ms|s|m|h))+$') && duration(self) > duration('0s') && duration(self) <= duration('24h')
+                              message: must be a duration above zero and up to 24h, such as 30s, 5m or 1h30m
+                        maxHeld:
+                          description: "How many may wait in each router. Others get a 503. Default: 1000. Not on Knative."
+                          type: integer
+                          minimum: 1
+                          maximum: 10000
                       required:
                         - max
                       x-kubernetes-validations:
@@ -421,6 +440,9 @@ spec:
                       x-kubernetes-validations:
                         - rule: "!has(self.gateway) || !(has(self.ingressClassName) || has(self.tlsSecretName))"
                           message: ingressClassName and tlsSecretName belong to an Ingress; remove them or gateway
+                    public:
+                      description: "On Knative: also answer on Knative's domain, from outside the cluster."
+                      type: boolean
                     timeout:
                       default: 5m
                       description: How long a release's pods may take to become ready.
@@ -714,6 +736,13 @@ spec:
                           description: "As in a Pod. Default: none."
                           type: object
                           x-kubernetes-preserve-unknown-fields: true
+                    drainTimeout:
+                      description: "How long a pod that is replaced may take over its open requests. Default: 5m."
+                      type: string
+                      maxLength: 24
+                      x-kubernetes-validations:
+                        - rule: self.matches('^([0-9]{1,6}([.][0-9]+)?(ms|s|m|h))+$') && duration(self) > duration('0s') && duration(self) <= duration('24h')
+                          message: must be a duration above zero and up to 24h, such as 30s, 5m or 1h30m
                     securityContext:
                       description: Who the function runs as.
                       type: object
@@ -776,6 +805,8 @@ spec:
                   x-kubernetes-validations:
                     - rule: "!has(self.route) || self.target != 'knative'"
                       message: Knative routes requests itself; remove route, and use a DomainMapping
+                    - rule: "!has(self.public) || self.target == 'knative'"
+                      message: public is for Knative; use route to reach a Deployment from outside
                 invoke:
                   description: A call that each release must answer well before it takes traffic.
                   type: object
@@ -899,6 +930,66 @@ spec:
                   default: {}
                   type: object
                   properties:
+                    canary:
+                      description: Move traffic in steps, and withdraw a release whose requests fail.
+                      type: object
+                      properties:
+                        steps:
+                          minItems: 1
+                          maxItems: 20
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              weight:
+                                type: integer
+                                minimum: 1
+                                maximum: 99
+                                description: The new release's percentage of the requests.
+                              pause:
+                                default: 1m
+                                description: How long it keeps that share at the least.
+                                type: string
+                                maxLength: 24
+                                x-kubernetes-validations:
+                                  - rule: self.matches('^([0-9]{1,6}([.][0-9]+)?(ms|s|m|h))+$')
+                                    message: must be a duration such as 30s, 5m or 1h30m
+                            required:
+                              - weight
+                          description: The shares, in order. After the last it takes all.
+                        maxErrorPercent:
+                          default: 1
+                          description: The share of its answers that may be 5xx, or missing.
+                          type: number
+                          minimum: 0
+                          maximum: 100
+                        maxLatency:
+                          description: "The time within which 95% of its answers must start. Default: any."
+                          type: string
+                          maxLength: 24
+                          x-kubernetes-validations:
+                            - rule: self.matches('^([0-9]{1,6}([.][0-9]+)?(ms|s|m|h))+$') && duration(self) > duration('0s') && duration(self) <= duration('24h')
+                              message: must be a duration above zero and up to 24h, such as 30s, 5m or 1h30m
+                        minRequests:
+                          default: 20
+                          description: How many requests it must have had at each step to be judged. It waits for them.
+                          type: integer
+                          minimum: 1
+                      required:
+                        - steps
+                    approval:
+                      description: "`Manual` holds each verified release, without traffic, until `approve`. Default: `Automatic`."
+                      type: string
+                      enum:
+                        - Automatic
+                        - Manual
+                    overlap:
+                      description: "How long old and new pods both get requests, for a load balancer that is slow to register pods. Default: 30s behind an ALB or GCE Ingress, else 0s."
+                      type: string
+                      maxLength: 24
+                      x-kubernetes-validations:
+                        - rule: self.matches('^([0-9]{1,6}([.][0-9]+)?(ms|s|m|h))+$')
+                          message: must be a duration such as 30s, 5m or 1h30m
                     bake:
                       default: 1m
                       description: How long the replaced release stands by. If the new one crashes or loses its pods in that time, traffic goes back. `0s` turns that off.
@@ -1054,6 +1145,9 @@ spec:
                         type: integer
                         minimum: 0
                         maximum: 100
+                      overlap:
+                        description: "`true` ends a call at its timeout, and tries again though the function may still be at work."
+                        type: boolean
                       historyLimit:
                         default: 5
                         description: How many finished Invocations to keep.
@@ -1072,6 +1166,8 @@ spec:
                   message: set either source or image
                 - rule: has(self.source) || self.deploy.enabled
                   message: a prebuilt image with deploy.enabled false leaves nothing to do; use deploy.replicas 0
+                - rule: "!has(self.rollout.canary) || self.deploy.target != 'knative'"
+                  message: a canary is judged by Funcflow's own router, which Knative's requests do not pass; remove rollout.canary, or set deploy.target to deployment
               description: What to build and run.
             status:
               x-kubernetes-map-type: atomic
@@ -1093,6 +1189,8 @@ spec:
                     - Pushing
                     - Deploying
                     - Invoking
+                    - AwaitingApproval
+                    - Canary
                     - Ready
                     - Built
                     - Failed
@@ -1232,6 +1330,35 @@ spec:
                     - pod
                     - at
                     - message
+                traffic:
+                  description: Requests through the routers since those started. It is some seconds behind.
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      release:
+                        type: integer
+                        description: The release that they went to.
+                      requests:
+                        type: integer
+                        description: How many were answered.
+                      errors:
+                        type: integer
+                        description: How many of those with a 5xx status.
+                      coldStarts:
+                        type: integer
+                        description: How often a request woke it.
+                      medianMilliseconds:
+                        description: Half of the answers started within this time.
+                        type: number
+                      p95Milliseconds:
+                        description: 95% of them did within this.
+                        type: number
+                    required:
+                      - release
+                      - requests
+                      - errors
+                      - coldStarts
                 selector:
                   description: Selects the serving release's pods.
                   type: string
@@ -1308,6 +1435,8 @@ spec:
                         - push
                         - deploy
                         - invoke
+                        - approve
+                        - canary
                         - promote
                     attempts:
                       description: How often that step has been tried.
@@ -1340,6 +1469,8 @@ spec:
                               - push
                               - deploy
                               - invoke
+                              - approve
+                              - canary
                               - promote
                             description: The step.
                           milliseconds:
@@ -1374,6 +1505,8 @@ spec:
                           - push
                           - deploy
                           - invoke
+                          - approve
+                          - canary
                           - promote
                       description: The steps that it needs.
                   required:
@@ -1422,6 +1555,8 @@ spec:
                           - push
                           - deploy
                           - invoke
+                          - approve
+                          - canary
                           - promote
                       attempts:
                         description: How often that step has been tried.
@@ -1454,6 +1589,8 @@ spec:
                                 - push
                                 - deploy
                                 - invoke
+                                - approve
+                                - canary
                                 - promote
                               description: The step.
                             milliseconds:
@@ -1488,6 +1625,8 @@ spec:
                             - push
                             - deploy
                             - invoke
+                            - approve
+                            - canary
                             - promote
                         description: The steps that it needs.
                     required:
@@ -1507,6 +1646,26 @@ spec:
                   type: array
                   items:
                     type: string
+                scheduleRuns:
+                  description: Each schedule's last result and next run.
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      name:
+                        type: string
+                        description: The schedule's name.
+                      next:
+                        description: When it runs next.
+                        type: string
+                      lastPhase:
+                        description: How its last finished run ended.
+                        type: string
+                      lastFinishedAt:
+                        description: When that was.
+                        type: string
+                    required:
+                      - name
                 ignored:
                   description: The last signal, if it was ignored.
                   type: object
@@ -1533,7 +1692,7 @@ spec:
                   x-kubernetes-list-type: map
                   x-kubernetes-list-map-keys:
                     - type
-                  description: "`Ready`, `Available`, `Reconciling`, `Stalled`, `Following` for a git source, and one for each step: `Cloned`, `Built`, `Pushed`, `Deployed`, `Invoked` and `Promoted`."
+                  description: "`Ready`, `Available`, `Reconciling`, `Stalled`, `Following` for a git source, and one for each step: `Cloned`, `Built`, `Pushed`, `Deployed`, `Invoked` and `Promoted`, and `Approved` and `CanaryPassed` where the release has those steps."
                   type: array
                   items:
                     type: object

@@ -2,6 +2,7 @@ import { PassThrough } from 'node:stream';
 import type { Ref } from '../../../crds/metadata.ts';
 import type { Kube } from '../../kube/client.ts';
 import { exec } from '../../kube/exec.ts';
+import { ByteReader } from '../../support/byte-reader.ts';
 import { transient } from '../../support/errors.ts';
 import { Lanes } from '../../support/lanes.ts';
 import { limits } from '../../support/limits.ts';
@@ -29,14 +30,13 @@ function garbled(): Error {
 /** A shell in a builder that stays open, since each exec takes longer than a small build. What it says is not trusted. */
 export class Session {
   readonly #input = new PassThrough({ highWaterMark: PIECE });
-  readonly #output: AsyncIterator<Buffer, undefined>;
+  readonly #output: ByteReader;
   readonly #closed = new AbortController();
   readonly #turns = new Lanes(1);
-  #unread: Buffer = Buffer.alloc(0);
 
   constructor(kube: Kube, pod: Ref) {
     const output = new PassThrough({ highWaterMark: PIECE }).on('error', () => undefined);
-    this.#output = output[Symbol.asyncIterator]();
+    this.#output = new ByteReader(output, garbled);
     this.#input.on('error', () => undefined);
     const command = ['sh', '-c', SERVER];
     void exec(kube, pod, BUILD_CONTAINER, { command, input: () => this.#input, output, signal: this.#closed.signal })
@@ -70,7 +70,7 @@ export class Session {
       void this.#send('run', Buffer.from(script));
       const answer = await this.#header();
       if (answer.size > limits.registryAnswer) throw garbled();
-      const text = Buffer.concat(await Array.fromAsync(this.#body(answer.size))).toString();
+      const text = (await this.#output.buffer(answer.size)).toString();
       if (answer.code !== 0) throw transient('BuildLost', `the build's pod is not usable: ${text.slice(-300)}`);
       return text;
     });
@@ -81,7 +81,7 @@ export class Session {
     return this.#inTurn(async () => {
       this.#input.write(`get ${path}\n`);
       const { code, size } = await this.#header();
-      return code === 0 ? consume(this.#body(size), size) : undefined;
+      return code === 0 ? consume(this.#output.bytes(size), size) : undefined;
     });
   }
 
@@ -109,26 +109,9 @@ export class Session {
     });
   }
 
-  async #take(most: number): Promise<Buffer> {
-    const available = this.#unread.length > 0 ? this.#unread : (await this.#output.next()).value;
-    if (!available) throw garbled();
-    this.#unread = available.subarray(most);
-    return available.subarray(0, most);
-  }
-
   async #header(): Promise<{ code: number; size: number }> {
-    let line = '';
-    while (!line.endsWith('\n') && line.length < 32) line += (await this.#take(1)).toString();
-    const [, code, size] = /^(\d+) (\d+)\n$/.exec(line) ?? [];
+    const [, code, size] = /^(\d+) (\d+)$/.exec(await this.#output.line(32)) ?? [];
     if (!code) throw garbled();
     return { code: Number(code), size: Number(size) };
-  }
-
-  async *#body(size: number): AsyncGenerator<Buffer> {
-    for (let left = size; left > 0;) {
-      const chunk = await this.#take(left);
-      left -= chunk.length;
-      yield chunk;
-    }
   }
 }

@@ -47,7 +47,12 @@ async function wakes({ runs, report }: Context, space: Workspace, project: Proje
   await rollOut(space, 'bare', podSpecOf(space, 'sleeper'), space.get('Function', 'sleeper')!.status.image);
   await serving(space, 'bare', change.version);
   const scale = (replicas: number) =>
-    api('PATCH', `/apis/apps/v1/namespaces/${space.ns.name}/deployments/bare/scale`, { spec: { replicas } }, 'application/merge-patch+json');
+    api(
+      'PATCH',
+      `/apis/apps/v1/namespaces/${space.ns.name}/deployments/bare/scale`,
+      { spec: { replicas } },
+      'application/merge-patch+json',
+    );
   await scale(0);
   await space.ns.patch('Function', 'sleeper', { spec: { deploy: SLEEPY } });
   const pairs = await repeat(runs(WAKES), async (turn) => {
@@ -59,7 +64,12 @@ async function wakes({ runs, report }: Context, space: Workspace, project: Proje
   });
   const samples = pairs.map(({ ours }) => ours);
   const baseline = { name: 'bare Deployment', samples: pairs.map(({ bare }) => bare) };
-  report({ work: `${project.title}, asleep: to its answer`, samples, baseline, target: { kind: 'faster', value: 1.5 } });
+  report({
+    work: `${project.title}, asleep: to its answer`,
+    samples,
+    baseline,
+    target: { kind: 'faster', value: 1.5 },
+  });
   return samples;
 }
 
@@ -78,15 +88,28 @@ async function load(program: string, url: string): Promise<{ rate: number; media
 /** Both proxies are called at their own address, one process each, before the same pod. */
 async function throughput({ options, runs, report, note }: Context, space: Workspace, dir: string): Promise<void> {
   const { wrk, traefik } = options;
-  if (!wrk || !traefik) return note("The router's warm rows are left out, as `--wrk` and `--traefik` were not both given.");
+  if (!wrk || !traefik)
+    return note("The router's warm rows are left out, as `--wrk` and `--traefik` were not both given.");
   const { image } = await prebuild(space);
   await space.ns.applyFunction('warm', { image, deploy: { autoscale: { min: 1, max: 1, concurrency: 100 } } });
   await space.until(() => isReady(space.get('Function', 'warm')));
   const pod = `http://${space.all('Pod')[0].status.podIP}:8080/`;
   const { port } = (await space.ns.get('EndpointSlice', 'warm-router')).ports[0];
   const file = join(dir, 'traefik.yaml');
-  await writeFile(file, stringify({ http: { routers: { all: { rule: 'PathPrefix(`/`)', service: 'pod' } }, services: { pod: { loadBalancer: { servers: [{ url: pod }] } } } } }));
-  const flags = [`--entrypoints.web.address=127.0.0.1:${TRAEFIK_PORT}`, `--providers.file.filename=${file}`, '--global.checknewversion=false'];
+  await writeFile(
+    file,
+    stringify({
+      http: {
+        routers: { all: { rule: 'PathPrefix(`/`)', service: 'pod' } },
+        services: { pod: { loadBalancer: { servers: [{ url: pod }] } } },
+      },
+    }),
+  );
+  const flags = [
+    `--entrypoints.web.address=127.0.0.1:${TRAEFIK_PORT}`,
+    `--providers.file.filename=${file}`,
+    '--global.checknewversion=false',
+  ];
   const proxy = run([traefik, ...flags], { reject: false });
   try {
     const urls = [`http://${(await routers())[0].status.podIP}:${port}/`, `http://127.0.0.1:${TRAEFIK_PORT}/`, pod];
@@ -94,9 +117,21 @@ async function throughput({ options, runs, report, note }: Context, space: Works
     // The first round warms each side up.
     const rounds = (await repeat(runs(5) + 1, () => repeat(urls.length, (side) => load(wrk, urls[side])))).slice(1);
     const rates = (side: number) => rounds.map((round) => round[side].rate);
-    report({ work: 'Through the router, warm: requests', unit: 'per second', samples: rates(0), baseline: { name: 'Traefik', samples: rates(1) }, target: { kind: 'more', value: 1 } });
+    report({
+      work: 'Through the router, warm: requests',
+      unit: 'per second',
+      samples: rates(0),
+      baseline: { name: 'Traefik', samples: rates(1) },
+      target: { kind: 'more', value: 1 },
+    });
     const added = (side: number) => rounds.map((round) => (round[side].median - round[2].median) * 1000);
-    report({ work: 'Through the router, warm: time added', unit: 'µs', samples: added(0), baseline: { name: 'Traefik', samples: added(1) }, target: { kind: 'under', value: 200 } });
+    report({
+      work: 'Through the router, warm: time added',
+      unit: 'µs',
+      samples: added(0),
+      baseline: { name: 'Traefik', samples: added(1) },
+      target: { kind: 'under', value: 200 },
+    });
   } finally {
     proxy.kill();
     await proxy;
@@ -104,26 +139,47 @@ async function throughput({ options, runs, report, note }: Context, space: Works
 }
 
 async function routerMemory(): Promise<number[]> {
-  const pages = (await routers()).map(async ({ status }) => (await request(`http://${status.podIP}:8081/metrics`)).body.text());
-  return (await Promise.all(pages)).map((page) => Number(/^process_resident_memory_bytes (\S+)/m.exec(page)?.[1]) / 1e6);
+  const pages = (await routers()).map(async ({ status }) =>
+    (await request(`http://${status.podIP}:8081/metrics`)).body.text(),
+  );
+  return (await Promise.all(pages)).map(
+    (page) => Number(/^process_resident_memory_bytes (\S+)/m.exec(page)?.[1]) / 1e6,
+  );
 }
 
 /** They are released at zero replicas and then told to sleep, as the one node could not verify them all at once. */
-async function crowd({ options, runs, report }: Context, sleepers: Workspace, single: Workspace, alone: number[]): Promise<void> {
+async function crowd(
+  { options, runs, report }: Context,
+  sleepers: Workspace,
+  single: Workspace,
+  alone: number[],
+): Promise<void> {
   const { functions, restSeconds } = options;
   const { image } = await prebuild(sleepers);
   for (const deploy of [{ replicas: 0 }, SLEEPY]) {
-    await Promise.all(Array.from({ length: functions }, (_, index) => sleepers.ns.applyFunction(`f-${index}`, { image, deploy })));
-    await sleepers.until(() => sleepers.all('Function').filter((fn) => isReady(fn) && fn.metadata.finalizers).length === functions);
+    await Promise.all(
+      Array.from({ length: functions }, (_, index) => sleepers.ns.applyFunction(`f-${index}`, { image, deploy })),
+    );
+    await sleepers.until(
+      () => sleepers.all('Function').filter((fn) => isReady(fn) && fn.metadata.finalizers).length === functions,
+    );
   }
   await sleep(15_000);
   const before = await resourceVersions(sleepers);
   await sleep(restSeconds * 1000);
   const written = [...(await resourceVersions(sleepers))].filter(([uid, version]) => before.get(uid) !== version);
-  const [title, none] = [`${functions} asleep for ${restSeconds} s`, { unit: 'count', target: { kind: 'atMost', value: 0 } } as const];
+  const [title, none] = [
+    `${functions} asleep for ${restSeconds} s`,
+    { unit: 'count', target: { kind: 'atMost', value: 0 } } as const,
+  ];
   report({ work: `${title}: pods`, samples: [sleepers.all('Pod').length], ...none });
   report({ work: `${title}: objects written`, samples: [written.length], ...none });
-  report({ work: `${title}: a router's memory`, unit: 'MB', samples: await routerMemory(), target: { kind: 'under', value: 150 } });
+  report({
+    work: `${title}: a router's memory`,
+    unit: 'MB',
+    samples: await routerMemory(),
+    target: { kind: 'under', value: 150 },
+  });
   report({
     work: `Node, asleep among ${functions}: to its answer`,
     samples: await repeat(runs(WAKES), (turn) => timeWake(single, 'sleeper', turn / runs(WAKES))),

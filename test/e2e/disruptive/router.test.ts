@@ -5,7 +5,9 @@ import { operatorIsReady } from '../../support/operator.ts';
 import { patient, routerPods, sleepy, untilAsleep, untilRouted } from '../../support/routing.ts';
 import { release } from '../../support/serving.ts';
 
-test('with the operator and Temporal down, a function wakes and the routers are replaced with no request lost', async ({ ns }) => {
+test('with the operator and Temporal down, a function wakes and the routers are replaced with no request lost', async ({
+  ns,
+}) => {
   await release(ns, patient('hi', sleepy('1s')));
   await untilRouted(ns, 'hi');
   await untilAsleep(ns);
@@ -21,7 +23,9 @@ test('with the operator and Temporal down, a function wakes and the routers are 
   const long = ns.call('hello', { path: '/?wait=18000', timeout: 60_000 });
   const before = (await routerPods()).map(({ metadata }) => metadata.uid);
   await system.kubectl('rollout', 'restart', 'deployment/funcflow-router');
-  await eventually(async () => (await routerPods()).every(({ metadata }) => !before.includes(metadata.uid)), { timeout: 120_000 });
+  await eventually(async () => (await routerPods()).every(({ metadata }) => !before.includes(metadata.uid)), {
+    timeout: 120_000,
+  });
   expect((await long).body).toBe('hi');
   expect((await load.stop()).failures).toEqual([]);
 });

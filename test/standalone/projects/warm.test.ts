@@ -8,20 +8,32 @@ test.for([2, 3, 4])('npm: a warm build gives the files of a build from nothing, 
 
 test.for([1, 2])('pip: a warm build gives the files of a build from nothing, with seed %i', async (seed, { ns }) => {
   const pins: Record<string, string> = { flask: '3.1.0', six: '1.16.0', idna: '3.10', attrs: '24.2.0' };
-  const requirements = () => ({ 'requirements.txt': Object.entries(pins).map((pin) => pin.join('==')).join('\n') });
+  const requirements = () => ({
+    'requirements.txt': Object.entries(pins)
+      .map((pin) => pin.join('=='))
+      .join('\n'),
+  });
   const changes = {
     upgrade: () => ((pins.six = pins.six === '1.16.0' ? '1.17.0' : '1.15.0'), requirements()),
     remove: () => (delete pins[pins.idna ? 'idna' : 'attrs'], requirements()),
     add: () => (Object.assign(pins, pins.pyyaml ? { tomli: '2.0.1' } : { pyyaml: '6.0.2' }), requirements()),
   };
   const start = { 'main.py': pythonServer('os', '""'), ...requirements() };
-  const broken = [{ 'requirements.txt': 'no such thing' }, { get 'requirements.txt'() { return requirements()['requirements.txt']; } }] as const;
+  const broken = [
+    { 'requirements.txt': 'no such thing' },
+    {
+      get 'requirements.txt'() {
+        return requirements()['requirements.txt'];
+      },
+    },
+  ] as const;
   await expectWarmLikeCold(ns, { start, changes, broken: [...broken] }, seed);
 });
 
 test('TypeScript: a warm compiler gives the files of a new one', async ({ ns }) => {
   const manifest = { scripts: { build: 'tsc', start: 'node out/index.js' }, devDependencies: { typescript: '5.9.3' } };
-  const config = (target: string) => JSON.stringify({ compilerOptions: { target, outDir: 'out', declaration: true }, include: ['src'] });
+  const config = (target: string) =>
+    JSON.stringify({ compilerOptions: { target, outDir: 'out', declaration: true }, include: ['src'] });
   const start = {
     'package.json': JSON.stringify(manifest),
     'tsconfig.json': config('es2022'),
@@ -34,5 +46,9 @@ test('TypeScript: a warm compiler gives the files of a new one', async ({ ns }) 
     target: (step: number) => ({ 'tsconfig.json': config(step < 4 ? 'es2019' : 'es2020') }),
     file: (step: number) => ({ 'src/more.ts': step < 4 ? 'export const more = 1;' : null }),
   };
-  await expectWarmLikeCold(ns, { start, changes, broken: [{ 'src/bad.ts': 'const n: number = "";' }, { 'src/bad.ts': null }] }, 1);
+  await expectWarmLikeCold(
+    ns,
+    { start, changes, broken: [{ 'src/bad.ts': 'const n: number = "";' }, { 'src/bad.ts': null }] },
+    1,
+  );
 });

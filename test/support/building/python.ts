@@ -15,10 +15,23 @@ make_server("0.0.0.0", 8080, lambda _, start: (start("200 OK", []), [(${body}).e
 `;
 
 /** Makes a lock file with the real tool, in a pod, since no lock file may name this machine's package index. */
-export async function lockInPod(ns: Namespace, repo: Repo, tool: string, command: string, file: string): Promise<string> {
+export async function lockInPod(
+  ns: Namespace,
+  repo: Repo,
+  tool: string,
+  command: string,
+  file: string,
+): Promise<string> {
   const archive = join(repo.dir, '.git', 'source.tar');
   await repo.git('archive', '--output', archive, 'HEAD');
-  const variables = { HTTPS_PROXY: PROXY_URL, NO_PROXY, CA: caBundle(sandbox), SSL_CERT_FILE: '/ca', PIP_CERT: '/ca', REQUESTS_CA_BUNDLE: '/ca' };
+  const variables = {
+    HTTPS_PROXY: PROXY_URL,
+    NO_PROXY,
+    CA: caBundle(sandbox),
+    SSL_CERT_FILE: '/ca',
+    PIP_CERT: '/ca',
+    REQUESTS_CA_BUNDLE: '/ca',
+  };
   const env = Object.entries(variables).map(([name, value]) => ({ name, value }));
   const containers = [{ name: 'lock', image: `${BASE_REGISTRY}/base/python:3.13`, command: ['sleep', '600'], env }];
   await ns.apply({ kind: 'Pod', metadata: { name: 'lock' }, spec: { containers, terminationGracePeriodSeconds: 0 } });

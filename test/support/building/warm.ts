@@ -28,14 +28,19 @@ export async function untilCacheIsSaved(ns: Namespace, name: string, number: num
 }
 
 /** Makes every kind of change in a seeded order, with a failed build and a lost builder among them. */
-export async function expectWarmLikeCold(ns: Namespace, { start, changes, broken }: Subject, seed: number): Promise<void> {
+export async function expectWarmLikeCold(
+  ns: Namespace,
+  { start, changes, broken }: Subject,
+  seed: number,
+): Promise<void> {
   const repo = await Repo.create(start);
   const source = () => ({ git: { url: repo.url, revision: repo.head } });
   let number = 0;
   const apply = () => ns.applyFunction('warm', { source: source(), ...BUILD_ONLY }).then(() => ++number);
   let { image } = (await released(ns, 'warm', await apply())).status;
   const kinds = Object.keys(changes);
-  const shuffled = (all: string[], offset: number) => fc.sample(fc.shuffledSubarray(all, { minLength: all.length }), { seed: seed + offset, numRuns: 1 });
+  const shuffled = (all: string[], offset: number) =>
+    fc.sample(fc.shuffledSubarray(all, { minLength: all.length }), { seed: seed + offset, numRuns: 1 });
   const order = [...(await shuffled([...kinds, 'fail'], 0))[0], ...(await shuffled(kinds, 1))[0]];
   let reused = 0;
   for (const [step, kind] of order.entries()) {
@@ -65,7 +70,10 @@ export async function npmSubject(): Promise<Subject> {
   async function manifests(): Promise<Files> {
     const manifest = JSON.stringify({ name: 'app', scripts: { build: BUILD }, dependencies, devDependencies });
     const script = 'cat >package.json; npm install --package-lock-only --no-audit --no-fund >&2; cat package-lock.json';
-    return { 'package.json': manifest, 'package-lock.json': (await run(['sh', '-ec', script], { cwd: dir, input: manifest })).stdout };
+    return {
+      'package.json': manifest,
+      'package-lock.json': (await run(['sh', '-ec', script], { cwd: dir, input: manifest })).stdout,
+    };
   }
   const toggled = (list: Record<string, string>, name: string, version: string) => {
     const { [name]: present, ...rest } = list;
@@ -81,8 +89,14 @@ export async function npmSubject(): Promise<Subject> {
         return files;
       },
       // Another ms than debug's own makes npm nest a copy, and later take it away.
-      upgrade: (step) => ((dependencies = { ...dependencies, ms: dependencies.ms === '2.0.0' ? `2.1.${step % 4}` : '2.0.0' }), manifests()),
-      remove: () => ((dependencies = toggled(dependencies, Object.hasOwn(dependencies, 'is-number') ? 'is-number' : 'debug', '')), manifests()),
+      upgrade: (step) => (
+        (dependencies = { ...dependencies, ms: dependencies.ms === '2.0.0' ? `2.1.${step % 4}` : '2.0.0' }),
+        manifests()
+      ),
+      remove: () => (
+        (dependencies = toggled(dependencies, Object.hasOwn(dependencies, 'is-number') ? 'is-number' : 'debug', '')),
+        manifests()
+      ),
       develop: () => ((devDependencies = toggled(devDependencies, 'is-odd', '3.0.1')), manifests()),
     },
     broken: [{ broken: '' }, { broken: null }],

@@ -26,7 +26,10 @@ describe('the manager', () => {
   test('gets a requirements file as it is, with those that it includes', async () => {
     const utf16 = Buffer.from('\ufeff-r more/base.txt\r\n', 'utf16le');
     const { recipe } = await projectOf({ 'main.py': '', 'requirements.txt': utf16, 'more/base.txt': '-c ../pins.txt' });
-    expect(recipe.install?.manifests).toEqual({ paths: ['requirements.txt', 'more/base.txt', 'pins.txt'], generated: {} });
+    expect(recipe.install?.manifests).toEqual({
+      paths: ['requirements.txt', 'more/base.txt', 'pins.txt'],
+      generated: {},
+    });
   });
 
   test('sees the source only when a requirement names a path, which is then shipped', async () => {
@@ -58,7 +61,10 @@ const OWN_SERVER = `${FASTAPI}if __name__ == "__main__":\n  prepare()\n  uvicorn
 
 test.each([
   [/^gunicorn .* app:app$/, { 'app.py': `${FLASK}if __name__ == '__main__':\n    app.run(debug=True)` }],
-  [/^gunicorn .* 'shop:create_app\(\)'$/, { 'requirements.txt': '', 'shop/__init__.py': 'from flask import Flask\ndef create_app():' }],
+  [
+    /^gunicorn .* 'shop:create_app\(\)'$/,
+    { 'requirements.txt': '', 'shop/__init__.py': 'from flask import Flask\ndef create_app():' },
+  ],
   [/^uvicorn app.main:api$/, { 'requirements.txt': '', 'app/__init__.py': '', 'app/main.py': FASTAPI }],
   [/^uvicorn web:api$/, { 'main.py': 'print("Hello")', 'web.py': FASTAPI }],
   [/^python3 main.py$/, { 'main.py': OWN_SERVER }],

@@ -22,7 +22,10 @@ test('it grows at once, up to max, and keeps that size for a minute', () => {
   const { replicas, demand } = scaleByRequests(SCALE, loadOf(0, [25]), undefined);
   expect(replicas).toBe(3);
   expect(scaleByRequests(SCALE, loadOf(59_000, [1, 0, 0]), demand)).toMatchObject({ replicas: 3, draining: [] });
-  expect(scaleByRequests(SCALE, loadOf(61_000, [0, 1, 0]), demand)).toMatchObject({ replicas: 3, draining: ['p0', 'p2'] });
+  expect(scaleByRequests(SCALE, loadOf(61_000, [0, 1, 0]), demand)).toMatchObject({
+    replicas: 3,
+    draining: ['p0', 'p2'],
+  });
   expect(scaleByRequests(SCALE, loadOf(61_250, [-1, 1, -1]), demand).replicas).toBe(1);
 });
 
@@ -37,7 +40,11 @@ test('the last pod goes only after idleAfter, and not while a router is silent',
 test('whichever marked pods Kubernetes then removes, none has a request or can get one', async () => {
   const pod = fc.record({ open: fc.nat(3), isMarked: fc.boolean(), isSeen: fc.boolean() });
   const property = fc.property(fc.array(pod, { maxLength: 8 }), fc.nat(2), fc.boolean(), (all, min, isIdle) => {
-    const load = loadOf(0, all.map(({ open }) => open), isIdle ? 1e6 : 0);
+    const load = loadOf(
+      0,
+      all.map(({ open }) => open),
+      isIdle ? 1e6 : 0,
+    );
     for (const [index, { isMarked, isSeen }] of all.entries()) {
       load.pods[index].isDraining = isMarked;
       load.reports[0].pods[`p${index}`].draining = isMarked && isSeen;

@@ -31,7 +31,10 @@ async function routerFor(pods: any[], changes: Partial<RouteSettings> = {}) {
   const settings = { targets: [target('a')], maxHeld: 1000, holdMilliseconds: 5000, ...changes };
   const wakes: string[] = [];
   const wake = async ({ name }: { name: string }) => wakes.push(name) === 1;
-  const route = new Route({ namespace: 'ours', name: 'hello' }, settings, { wake, shared: { held: 0, isClosing: false } });
+  const route = new Route({ namespace: 'ours', name: 'hello' }, settings, {
+    wake,
+    shared: { held: 0, isClosing: false },
+  });
   route.update(pods);
   const port = await listening(serverFor(route));
   const open = (options: object = {}) => request({ host: '127.0.0.1', port, ...options });
@@ -53,7 +56,11 @@ test('a request and its answer pass as they are', async () => {
   const answer = await call({ method: 'PUT', path: '//a%2Fb/../c?d', headers }, '');
   expect(answer).toMatchObject({ status: 201, headers: { 'set-cookie': ['a=1', 'b=2'] } });
   const seen = JSON.parse(answer.body);
-  expect(seen).toMatchObject({ method: 'PUT', url: '//a%2Fb/../c?d', headers: { host: headers.host, 'x-forwarded-for': '10.0.0.9, 127.0.0.1' } });
+  expect(seen).toMatchObject({
+    method: 'PUT',
+    url: '//a%2Fb/../c?d',
+    headers: { host: headers.host, 'x-forwarded-for': '10.0.0.9, 127.0.0.1' },
+  });
   expect(answer.headers['x-name']).toBe(seen.headers['x-name']);
 });
 
@@ -78,7 +85,9 @@ test('bodies stream in both directions, and a client that leaves ends the reques
 
 test('a WebSocket wakes the function, and counts as open until it closes', async () => {
   const pod = await podOf('a', () => {});
-  new WebSocketServer({ server: pod.server }).on('connection', (peer) => peer.on('message', (data) => peer.send(`${data}!`)));
+  new WebSocketServer({ server: pod.server }).on('connection', (peer) =>
+    peer.on('message', (data) => peer.send(`${data}!`)),
+  );
   const { port, route, wakes } = await routerFor([]);
   const socket = new WebSocket(`ws://127.0.0.1:${port}`);
   await eventually(() => wakes.length > 0);
@@ -103,12 +112,17 @@ test('held requests keep their bodies, and go to a pod that passes its probe bef
 test('past its bounds a request gets a 503 or a 504 that says why', async () => {
   const { call } = await routerFor([], { maxHeld: 2, holdMilliseconds: 300 });
   const answers = (await Promise.all([call(), call(), call()])).map(({ status, body }) => `${status} ${body}`).sort();
-  expect(answers).toEqual([expect.stringMatching(/^503 .*2 requests wait/), ...Array(2).fill(expect.stringMatching(/^504 .*0.3 s/))]);
+  expect(answers).toEqual([
+    expect.stringMatching(/^503 .*2 requests wait/),
+    ...Array(2).fill(expect.stringMatching(/^504 .*0.3 s/)),
+  ]);
 });
 
 test('a pod that refuses the connection costs no request, and one that drops a POST is not sent it again', async () => {
   let posts = 0;
-  const good = await podOf('a', (incoming, response) => (incoming.url === '/drop' ? (posts++, response.destroy()) : incoming.pipe(response)));
+  const good = await podOf('a', (incoming, response) =>
+    incoming.url === '/drop' ? (posts++, response.destroy()) : incoming.pipe(response),
+  );
   const dead = await podOf('a', () => {});
   dead.server.close();
   const { call } = await routerFor([dead, good]);
@@ -116,13 +130,22 @@ test('a pod that refuses the connection costs no request, and one that drops a P
   expect([(await call({ method: 'POST', path: '/drop' })).status, posts]).toEqual([502, 1]);
 });
 
-test.each([1, 10, 33, 99])('a canary at %i%% never has more than its share, and its errors are its own', async (weight) => {
-  const pods = [await podOf('a', (_, response) => response.end()), await podOf('b', (_, response) => response.writeHead(500).end())];
-  const { call, route } = await routerFor(pods, { targets: [target('a'), target('b', { weight, window: 'w' })] });
-  let failed = 0;
-  for (let sent = 1; sent <= 100; sent++) {
-    if ((await call()).status === 500) failed++;
-    expect(failed).toBe(Math.floor((sent * weight) / 100));
-  }
-  expect(route.reports().map(({ window }) => window)).toMatchObject([{ errors: 0 }, { id: 'w', requests: weight, errors: weight }]);
-});
+test.each([1, 10, 33, 99])(
+  'a canary at %i%% never has more than its share, and its errors are its own',
+  async (weight) => {
+    const pods = [
+      await podOf('a', (_, response) => response.end()),
+      await podOf('b', (_, response) => response.writeHead(500).end()),
+    ];
+    const { call, route } = await routerFor(pods, { targets: [target('a'), target('b', { weight, window: 'w' })] });
+    let failed = 0;
+    for (let sent = 1; sent <= 100; sent++) {
+      if ((await call()).status === 500) failed++;
+      expect(failed).toBe(Math.floor((sent * weight) / 100));
+    }
+    expect(route.reports().map(({ window }) => window)).toMatchObject([
+      { errors: 0 },
+      { id: 'w', requests: weight, errors: weight },
+    ]);
+  },
+);

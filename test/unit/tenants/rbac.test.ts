@@ -9,7 +9,12 @@ import { renderChart } from '../../../deploy/generators/chart.ts';
 const METHOD_CALL = /\bkube\s*\.(get|list|create|apply|patch|delete)(?:<[^(]*>)?\(\s*([\w.]+)([^\n]*)/g;
 const SUBRESOURCE_PATH = /pathOf\(kinds\.(\w+), \w+, '(\w+)'\)/g;
 /** A server-side apply creates what is absent. A WebSocket exec is a GET that Kubernetes also checks as a create. */
-const VERBS: Record<string, string[]> = { apply: ['patch', 'create'], exec: ['get', 'create'], portforward: ['get', 'create'], log: ['get'] };
+const VERBS: Record<string, string[]> = {
+  apply: ['patch', 'create'],
+  exec: ['get', 'create'],
+  portforward: ['get', 'create'],
+  log: ['get'],
+};
 
 function rights({ apiVersion, plural }: Kind, verbs: string[], subresource?: string): string[] {
   const group = apiVersion.includes('/') ? apiVersion.split('/')[0] : '';
@@ -46,7 +51,9 @@ test('the chart grants the verbs that the operator uses, and no others', async (
   const calls = globSync(['{activities,lib}/**/*.ts', 'src/{operator,watcher}/*.ts']).flatMap(neededBy);
 
   const objects: any[] = await renderChart({ registry: 'registry.test/team' });
-  const bound = objects.flatMap(({ roleRef, subjects }) => (subjects?.[0].name === 'funcflow' ? `${roleRef.kind} ${roleRef.name}` : []));
+  const bound = objects.flatMap(({ roleRef, subjects }) =>
+    subjects?.[0].name === 'funcflow' ? `${roleRef.kind} ${roleRef.name}` : [],
+  );
   const granted = objects
     .filter(({ kind, metadata }) => bound.includes(`${kind} ${metadata.name}`))
     .flatMap(({ rules }) => rules as Record<'apiGroups' | 'resources' | 'verbs', string[]>[])

@@ -1,9 +1,11 @@
 import type { Finding } from '../../../../crds/source.ts';
 import type { Folder } from '../../files.ts';
 import { lines, shellQuote, userCommand } from '../../shell.ts';
+import { entrypointFile } from '../runtime.ts';
 import type { Framework } from './frameworks.ts';
 import type { Manager } from './manager.ts';
 import { allDependencies, HOOKS_AFTER_INSTALL, hooksOf, type Package } from './package-json.ts';
+import { scriptVariables } from './scripts.ts';
 import { installedPackages, type Packages } from './workspace.ts';
 
 export function inApp(root: Folder, { folder }: Package, path = ''): string {
@@ -11,7 +13,39 @@ export function inApp(root: Folder, { folder }: Package, path = ''): string {
 }
 
 export function runScript(root: Folder, manager: Manager, pkg: Package, name: string): string {
-  return `(cd ${shellQuote(inApp(root, pkg))}; ${manager.name} run ${name})`;
+  return `(cd ${shellQuote(inApp(root, pkg))}\n${directly(manager, pkg, name) ?? `${manager.name} run ${name}`})`;
+}
+
+/** npm takes longer to start than these scripts to run, so they get its variables without it. */
+function directly(manager: Manager, pkg: Package, name: string): string | undefined {
+  const { scripts } = pkg;
+  const script = scripts[name]?.trim() ?? '';
+  const isAlone = !scripts[`pre${name}`] && !scripts[`post${name}`];
+  if (
+    manager.name !== 'npm' ||
+    manager.tool ||
+    manager.hasSettings ||
+    !isAlone ||
+    !/^(tsc|node [\w./-]+)$/.test(script)
+  )
+    return undefined;
+  return lines(
+    `if [ -e "$HOME/.npmrc" ]; then npm run ${name}; exit; fi`,
+    `echo ${shellQuote(`> ${script}`)}`,
+    `export ${scriptVariables(pkg, name).join(' ')} npm_lifecycle_script=${shellQuote(script)} npm_command=run`,
+    'export INIT_CWD="$PWD" NODE="$node_home/bin/node" npm_node_execpath="$node_home/bin/node" PATH="$PWD/node_modules/.bin:$PATH"',
+    'export npm_execpath="$node_home/lib/node_modules/npm/bin/npm-cli.js" npm_config_user_agent=npm',
+    script === 'tsc' ? RESIDENT_TSC : script,
+  );
+}
+
+const RESIDENT_TSC = lines(entrypointFile('tsc.sh'), 'resident_tsc');
+
+function ownBuild({ own }: Packages, manager: Manager, { value, from }: Finding): string {
+  const name = buildScriptName(own);
+  const direct = name && from !== 'build.command' && directly(manager, own, name);
+  if (direct) return `(\n${direct}\n)`;
+  return from === 'tsconfig.json' ? RESIDENT_TSC : userCommand(value);
 }
 
 /** As on Heroku, `heroku-postbuild` runs in place of `build`. */
@@ -68,6 +102,6 @@ export function buildSteps(
     /\bcd |--(prefix|cwd)\b/.test(packages.own.scripts[buildScriptName(packages.own) ?? ''] ?? '') &&
       manager.name !== 'pnpm' &&
       'unset CI',
-    command && lines(framework?.prepare, userCommand(command.value), framework?.tidy),
+    command && lines(framework?.prepare, ownBuild(packages, manager, command), framework?.tidy),
   );
 }

@@ -94,6 +94,7 @@ export async function nodeRecipe(context: Context, kind: Kind): Promise<Recipe> 
     workspace: selection.workspace,
     environment,
     install,
+    jobFiles: script?.includes('resident_tsc') ? { 'tsc.cjs': entrypointFile('tsc.cjs') } : undefined,
     excluded: installs ? /(^|\/)node_modules\/|(^|\/)\.pnp\.(c?js|loader\.mjs)$/ : undefined,
   };
   const findings = { manager: installs || builds ? manager.finding : undefined, build };

@@ -17,6 +17,8 @@ export interface Manager {
   lockFile?: string;
   /** A release of Yarn that the project has committed. */
   yarnPath?: string;
+  /** True when an .npmrc could give its scripts further variables. */
+  hasSettings: boolean;
   /** True when the project chose the version. */
   isDeclared: boolean;
   finding: Finding;
@@ -98,6 +100,7 @@ export async function chooseManager({ top, own }: Packages, nodeVersion: string)
     tool: name === 'npm' && fitting ? undefined : yarnPath ? 'yarn@1' : toolFor(name, major, version),
     lockFile,
     yarnPath,
+    hasSettings: names.includes('.npmrc') || (await own.folder.has('.npmrc')),
     isDeclared: Boolean(declared) && !fitting,
     finding: { value: name === 'npm' && fitting ? name : `${name} ${version}`, from },
   };

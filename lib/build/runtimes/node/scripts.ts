@@ -1,4 +1,5 @@
 // Reads the shell commands in a package's scripts.
+import { shellQuote } from '../../shell.ts';
 import { runTimeDependencies, type Package } from './package-json.ts';
 
 const MAX_CALLS = 20;
@@ -68,4 +69,15 @@ export function needsDevelopmentPackages(command: string, installed: Package[]):
     const isKnown = SHELL_AND_NODE.test(program) || production.has(PROGRAM_PACKAGES[program] ?? program);
     return development.size > 0 && (!isKnown || packages.some((name) => development.has(name)));
   });
+}
+
+/** The variables that npm gives a package's script, in the shell's syntax. */
+export function scriptVariables({ name, version, config }: Package, script: string): string[] {
+  const fromConfig = Object.entries(config).map(([key, value]) => [`config_${key}`, value] as const);
+  return [
+    `npm_lifecycle_event=${script} npm_package_json="$PWD/package.json"`,
+    ...[...Object.entries({ name, version }), ...fromConfig].flatMap(([key, value]) =>
+      value && /^\w+$/.test(key) ? `npm_package_${key}=${shellQuote(value)}` : [],
+    ),
+  ];
 }

@@ -5,7 +5,7 @@ import { shellQuote } from '../../shell.ts';
 import type { Framework } from './frameworks.ts';
 import { firstServer, MAIN_FILES, mainFileCommand, type Clues } from './main-file.ts';
 import type { Package } from './package-json.ts';
-import { inlineScripts, scriptBody } from './scripts.ts';
+import { inlineScripts, scriptBody, scriptVariables } from './scripts.ts';
 
 /** These compile on the fly, and most listen on localhost only. */
 const DEVELOPMENT_SERVERS = [
@@ -51,21 +51,13 @@ export async function startCommand(clues: Clues, framework?: Framework): Promise
 }
 
 /** What `npm start` would set, and what servers need to listen where the Service sends requests. */
-export function startExports({ name, version, config }: Package, bins: string[], framework?: Framework): string[] {
-  const fromPackage = {
-    name,
-    version,
-    ...Object.fromEntries(Object.entries(config).map(([key, value]) => [`config_${key}`, value])),
-  };
+export function startExports(pkg: Package, bins: string[], framework?: Framework): string[] {
   return [
     'NODE_ENV="${NODE_ENV:-production}"',
     'FUNC_PORT="${FUNC_PORT:-$PORT}"',
     ...(framework?.start ? ['HOST="${HOST:-0.0.0.0}"', 'NEXT_TELEMETRY_DISABLED=1'] : []),
     `PATH=${shellQuote(bins.join(':'))}:"$PATH"`,
     'NODE_OPTIONS="--require /app/.funcflow/drain.cjs ${NODE_OPTIONS:-}"',
-    'npm_lifecycle_event=start npm_package_json="$PWD/package.json"',
-    ...Object.entries(fromPackage).flatMap(([key, value]) =>
-      value && /^\w+$/.test(key) ? `npm_package_${key}=${shellQuote(value)}` : [],
-    ),
+    ...scriptVariables(pkg, 'start'),
   ];
 }
