@@ -194,7 +194,8 @@ export class Repository {
   }
 
   async blob(commit: string, id: string): Promise<Buffer> {
-    const bytes: Buffer = this.#blobs.get(id) ?? (await this.fetch(commit).then(() => this.#using(this.#objects.contents(id))));
+    const bytes: Buffer =
+      this.#blobs.get(id) ?? (await this.fetch(commit).then(() => this.#using(this.#objects.contents(id))));
     this.#blobs.set(id, bytes);
     return bytes;
   }

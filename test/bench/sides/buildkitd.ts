@@ -38,8 +38,18 @@ export async function startBuildkitd(programs: string): Promise<Buildkitd> {
   const config = join(dir, 'buildkitd.toml');
   await writeFile(config, configFor(dir));
   // Only the child of unshare is in the new namespaces of processes and cgroups.
-  const enter = ['nsenter', `--target=${await childOf(sandbox.assertRunning().nodePid)}`, '--net', '--mount', '--pid', '--cgroup'];
-  const daemon = run([...enter, join(programs, 'buildkitd'), `--config=${config}`], { reject: false, env: { PATH: `${debianPath('usr/sbin')}:${env.PATH}` } });
+  const enter = [
+    'nsenter',
+    `--target=${await childOf(sandbox.assertRunning().nodePid)}`,
+    '--net',
+    '--mount',
+    '--pid',
+    '--cgroup',
+  ];
+  const daemon = run([...enter, join(programs, 'buildkitd'), `--config=${config}`], {
+    reject: false,
+    env: { PATH: `${debianPath('usr/sbin')}:${env.PATH}` },
+  });
 
   const buildctl = async (...args: string[]) =>
     (await run([join(programs, 'buildctl'), `--addr=unix://${dir}/sock`, ...args])).stderr;
