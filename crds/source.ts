@@ -63,6 +63,11 @@ export const source = z
 export const runtimeName = z.enum(['node', 'typescript', 'python', 'go', 'java', 'rust', 'static', 'dockerfile']);
 export type RuntimeName = z.infer<typeof runtimeName>;
 
+/** The runtime that func.yaml means, if it is built in. It names Java by its frameworks. */
+export function runtimeCalled(name: string): RuntimeName | undefined {
+  return ['quarkus', 'springboot'].includes(name) ? 'java' : runtimeName.safeParse(name).data;
+}
+
 const finding = z.object({
   value: z.string().describe('What is used.'),
   from: z.string().describe('The file or field that says so.'),

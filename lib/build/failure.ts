@@ -5,7 +5,7 @@ import { TIMED_OUT } from './builder/commands.ts';
 
 /** How npm, pnpm, Yarn, pip, Go, Maven, Gradle, Cargo and buildah say that a server refused their credential. */
 const REFUSED =
-  /\bE40[13]\b|ERR_PNPM_FETCH_40[13]|YN0041|40[13] (Unauthorized|Forbidden|Error)|terminal prompts disabled|authentication required|invalid username\/password|(status code:?|, got) 40[13]\b|no token found for/;
+  /\bE40[13]\b|ERR_PNPM_FETCH_40[13]|YN0041|40[13] (Unauthorized|Forbidden|Error)|terminal prompts disabled|authentication required|invalid username\/password|(status code:?|HTTP response from [^\n]{1,300}, got) 40[13]\b|no token found for/;
 
 /** How they say that a server is overloaded, broken or out of reach. */
 const UNAVAILABLE = new RegExp(
@@ -14,7 +14,7 @@ const UNAVAILABLE = new RegExp(
     /\b(429|50[0234])\W{1,3}(Too Many Requests|Internal Server Error|Bad Gateway|Service (Temporarily )?Unavailable|Gateway Time-?out)/,
     /\bcode (ECONNRESET|ECONNREFUSED|ETIMEDOUT|EAI_AGAIN)\b|ERR_PNPM_META_FETCH_FAIL|trouble with your network connection/,
     /connection broken by|Max retries exceeded|ReadTimeoutError|dial tcp \S+ (i\/o timeout|connect: connection refused)/,
-    /(status code:?|, got) (429|50[0234])\b|Connect to [^\n]{1,200} failed: Connect|\[(6|7|28)\] (Could|Timeout)/,
+    /(status code:?|HTTP response from [^\n]{1,300}, got) (429|50[0234])\b|Connect to [^\n]{1,200} failed: Connect|\[(6|7|28)\] (Could|Timeout)/,
   ]
     .map(({ source }) => source)
     .join('|'),

@@ -2,18 +2,22 @@ import type { EnvVar } from '../../crds/fields.ts';
 import type { FunctionResource } from '../../crds/function.ts';
 import { podInputs } from '../kube/inputs.ts';
 import { architectureFor, mergeEnv } from '../kube/placement.ts';
+import type { KubeServices } from '../kube/services.ts';
 import { parseImageName } from '../registry/image-name.ts';
 import type { ImageRepository } from '../registry/image-repository.ts';
 import { keychainFor, type Keychain } from '../registry/keychain.ts';
+import type { Registry } from '../registry/registry.ts';
 import { unlessAborted } from '../support/batcher.ts';
 import { milliseconds } from '../support/duration.ts';
 import { isTerminal, terminal } from '../support/errors.ts';
 import { hashOf } from '../support/hash.ts';
 import { notHonoured } from './manifest.ts';
 import type { Project } from './project.ts';
+import type { Projects } from './projects.ts';
 import { buildsImage, type Manifests } from './runtimes/runtime.ts';
 import { definitions, keptFolders } from './script.ts';
-import type { BuildServices } from './services.ts';
+
+export type PlanServices = KubeServices & { registry: Registry; projects: Projects };
 
 /** What to build. */
 export interface Order {
@@ -51,7 +55,7 @@ export interface BuildPlan extends ImageInputs {
   tags: { deps?: string; app?: string; cache?: string };
 }
 
-export async function imageInputsOf(services: BuildServices, { fn, commit, signal }: Order): Promise<ImageInputs> {
+export async function imageInputsOf(services: PlanServices, { fn, commit, signal }: Order): Promise<ImageInputs> {
   const { namespace, name } = fn.metadata;
   const [project, keychain] = await Promise.all([
     unlessAborted(services.projects.at(fn, commit), signal),
@@ -69,7 +73,7 @@ export async function imageInputsOf(services: BuildServices, { fn, commit, signa
 
 /** Pins the images of a build. A default image that is missing is a version that cannot be had. */
 async function pinImages(
-  { registry }: BuildServices,
+  { registry }: PlanServices,
   { fn, rebuild }: Order,
   { project, keychain, architecture }: ImageInputs,
 ): Promise<Pick<BuildPlan, 'base' | 'builder' | 'nodeImage'>> {
@@ -95,7 +99,7 @@ async function pinImages(
   return { base, builder: builder ?? base, nodeImage };
 }
 
-export async function planBuild(services: BuildServices, order: Order): Promise<BuildPlan> {
+export async function planBuild(services: PlanServices, order: Order): Promise<BuildPlan> {
   const { metadata, spec } = order.fn;
   const imageInputs = await imageInputsOf(services, order);
   const { project } = imageInputs;

@@ -1,12 +1,8 @@
-import type { KubeServices } from '../kube/services.ts';
-import type { Registry } from '../registry/registry.ts';
 import type { FairSlots } from '../support/fair-slots.ts';
 import type { Builders } from './builder/builders.ts';
-import type { Projects } from './projects.ts';
+import type { PlanServices } from './plan.ts';
 
-export interface BuildServices extends KubeServices {
-  registry: Registry;
-  projects: Projects;
+export interface BuildServices extends PlanServices {
   buildSlots: FairSlots;
   builders: Builders;
 }

@@ -8,6 +8,7 @@ import { isOwnedBy, nameTaken, refusal, releaseOf } from '../kube/ownership.ts';
 import { terminal, transient } from '../support/errors.ts';
 import type { Desired } from './dependent.ts';
 import { APPLIED, type Change } from './drift.ts';
+import { removeIdlePods } from './idle-pods.ts';
 
 export interface Trouble {
   error: unknown;
@@ -62,6 +63,11 @@ async function apply(cluster: Cluster, fn: FunctionResource, change: Change, des
   }
 }
 
+async function remove(cluster: Cluster, fn: FunctionResource, { dependent }: Change, live: Owned): Promise<void> {
+  if (dependent.kind === kinds.deployment) await removeIdlePods(cluster, fn, live);
+  await cluster.kube.delete(dependent.kind, live.metadata);
+}
+
 /** Applies what has drifted and prunes what is left over. Returns the trouble, essential first. */
 export async function converge(
   cluster: Cluster,
@@ -79,9 +85,9 @@ export async function converge(
   const routeInDoubt = troubles.some(({ essential }) => essential);
   await Promise.all(
     changes.flatMap((change) => {
-      const { dependent, desired, live } = change;
+      const { desired, live } = change;
       const stays = desired ?? (routeInDoubt && live && releaseOf(live));
-      return live && !stays ? attempt(change, cluster.kube.delete(dependent.kind, live.metadata)) : [];
+      return live && !stays ? attempt(change, remove(cluster, fn, change, live)) : [];
     }),
   );
   return troubles.find(({ essential }) => essential) ?? troubles[0];

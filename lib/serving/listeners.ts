@@ -33,9 +33,9 @@ export async function readListeners(kube: Kube, pod: Pod, signal: AbortSignal): 
   return parseListeners(await readSockets(kube, pod, signal));
 }
 
-/** True if some client is connected to the port, which is the state 01. */
-export async function hasOpenConnections(kube: Kube, pod: Pod, port: number): Promise<boolean> {
-  const hex = port.toString(16).toUpperCase().padStart(4, '0');
+/** True if some client is connected to the function's port, which is the state 01. */
+export async function hasOpenConnections(kube: Kube, pod: Pod): Promise<boolean> {
+  const hex = (pod.spec.port ?? 0).toString(16).toUpperCase().padStart(4, '0');
   return new RegExp(`^ *\\d+: \\w+:${hex} \\S+ 01 `, 'm').test(await readSockets(kube, pod, AbortSignal.timeout(5000)));
 }
 

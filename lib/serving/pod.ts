@@ -23,7 +23,7 @@ export const PORT_NAME = 'http';
 const DRAIN_SECONDS = 5;
 
 /** What the operator shows an entry point, so that no client can make it drop its connections. */
-const DRAIN_KEY = { name: 'FUNCFLOW_DRAIN_KEY', valueFrom: { fieldRef: { fieldPath: 'metadata.uid' } } };
+export const DRAIN_KEY = { name: 'FUNCFLOW_DRAIN_KEY', valueFrom: { fieldRef: { fieldPath: 'metadata.uid' } } };
 
 export function drainMilliseconds({ drainTimeout = '5m' }: PodSettings): number {
   return milliseconds(drainTimeout);

@@ -5,7 +5,7 @@ export class ByteReader {
   #unread: Buffer = Buffer.alloc(0);
 
   /** `broken` makes the error for a stream that ends early, or whose line is too long. */
-  constructor(stream: AsyncIterable<Buffer>, broken: () => Error) {
+  constructor(stream: AsyncIterable<Buffer, undefined>, broken: () => Error) {
     this.#chunks = stream[Symbol.asyncIterator]();
     this.#broken = broken;
   }

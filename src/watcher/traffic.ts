@@ -43,7 +43,8 @@ export class TrafficWatcher {
     cluster.noteBusy(reports);
     const active = Map.groupBy(reports, ({ namespace, function: name }) => keyOf({ namespace, name }));
     const [demand, shownAt] = [this.#demand, this.#shownAt];
-    [this.#demand, this.#shownAt] = [new Map(), new Map()];
+    this.#demand = new Map();
+    this.#shownAt = new Map();
     const pause = Math.max(STATUS_MILLISECONDS.least, active.size * STATUS_MILLISECONDS.forEach);
     await Promise.all(
       [...active].map(async ([key, own]) => {

@@ -75,8 +75,9 @@ test.concurrent(
 test.concurrent('a slow canary is withdrawn', async ({ ns }) => {
   const canary = canaryOf([[50, '10m']], { minRequests: 3, maxLatency: '100ms' });
   await release(ns, patient('one', {}, canary));
-  await using _load = await startLoad(ns, 'hello', { path: '/?wait=200' });
+  await using load = await startLoad(ns, 'hello', { path: '/?wait=200' });
   expect(conditionOf(await release(ns, patient('two', {}, canary), 'Failed'), 'Stalled').reason).toBe('CanaryLatency');
+  expect((await load.stop()).failures).toEqual([]);
 });
 
 test.concurrent('with manual approval, a verified release waits without traffic', async ({ ns }) => {

@@ -6,6 +6,9 @@ import { livePods, release, untilSays } from '../support/serving.ts';
 import { applyInvocation, callsTo, outcomeOf, witness } from '../support/witness.ts';
 
 const NO_BAKE = { rollout: { bake: '0s' } };
+const IGNORING_PYTHON = `import http.server, signal
+signal.signal(signal.SIGTERM, signal.SIG_IGN)
+http.server.HTTPServer(('', 8080), http.server.SimpleHTTPRequestHandler).serve_forever()`;
 
 /** As most servers do, it exits at SIGTERM whatever is open. */
 function abrupt(text: string, deploy: object) {
@@ -36,17 +39,16 @@ test.concurrent.for([
   await eventually(async () => !(await ns.find('Pod', metadata.name)), { timeout: 20_000 });
 });
 
-test.concurrent(
-  'a pod that ignores its signal goes once it has no client, long before drainTimeout',
-  async ({ ns }) => {
-    const spec = patient('hi');
-    spec.source.inline['server.js'] += "process.on('SIGTERM', () => {});";
-    await release(ns, spec);
-    const [{ metadata }] = await livePods(ns);
-    await ns.delete('Pod', metadata.name);
-    await eventually(async () => !(await ns.find('Pod', metadata.name)), { timeout: 70_000 });
-  },
-);
+test.concurrent.for([
+  ['a Node server', 'server.js', "require('http').createServer().listen(8080); process.on('SIGTERM', () => {});"],
+  ['any other', 'main.py', IGNORING_PYTHON],
+])('%s that ignores its signal goes long before drainTimeout', async ([, file, code], { ns }) => {
+  const spec = (version: number) => ({ source: { inline: { [file]: code, version: `${version}` } }, ...NO_BAKE });
+  await release(ns, spec(1));
+  const [{ metadata }] = await livePods(ns);
+  await release(ns, spec(2));
+  await eventually(async () => !(await ns.find('Pod', metadata.name)), { timeout: 70_000 });
+});
 
 test.concurrent('kept-alive connections last until a release, and then move during its bake', async ({ ns }) => {
   await release(ns, patient('one'));

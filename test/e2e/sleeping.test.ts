@@ -52,14 +52,16 @@ test.concurrent(
 test.concurrent('pods follow the open requests, and scaling down spares the one that is busy', async ({ ns }) => {
   await release(ns, patient('hi', { autoscale: { min: 1, max: 3, concurrency: 2, idleAfter: '3s' } }));
   await untilRouted(ns, 'hi');
+  let isBusy = true;
   const burst = Promise.all(
-    Array.from({ length: 6 }, () => ns.call('hello', { path: '/?wait=4000', timeout: 60_000 })),
+    Array.from({ length: 6 }, async () => {
+      while (isBusy) await ns.call('hello', { path: '/?wait=500', timeout: 60_000 });
+    }),
   );
-  const { status } = await ns.waitFor('hello', (fn) => fn.status.replicas === 3);
-  // Kubernetes by itself would remove the newest pods first, and this goes to one of them.
-  const long = ns
-    .waitFor('hello', (fn) => fn.status.readyReplicas > 1)
-    .then(() => ns.call('hello', { path: '/pod?wait=15000', timeout: 60_000 }));
+  const { status } = await ns.waitFor('hello', (fn) => fn.status.readyReplicas === 3);
+  // Kubernetes by itself would remove the newest pods, whichever is busy.
+  const long = ns.call('hello', { path: '/pod?wait=15000', timeout: 60_000 });
+  isBusy = false;
   await burst;
   const [survivor] = await eventually(async () => {
     const pods = await livePods(ns);

@@ -1,4 +1,4 @@
-import { runtimeName, type Finding, type RuntimeName } from '../../../crds/source.ts';
+import { runtimeCalled, runtimeName, type Finding, type RuntimeName } from '../../../crds/source.ts';
 import { terminal } from '../../support/errors.ts';
 import { procfileCommand } from '../procfile.ts';
 import { dockerfile } from './dockerfile.ts';
@@ -22,9 +22,6 @@ const runtimes: Record<RuntimeName, Runtime> = {
   node,
   static: staticSite,
 };
-
-/** func.yaml names these by their framework. */
-const ALIASES: Record<string, RuntimeName> = { quarkus: 'java', springboot: 'java' };
 
 /** Languages that only a Dockerfile builds. Their projects often hold a package.json or an index.html too. */
 const FOREIGN =
@@ -86,7 +83,7 @@ async function findRuntime(
   if (build.dockerfile) return { value: 'dockerfile', from: 'build.dockerfile' };
   if (build.runtime) return { value: build.runtime, from: 'build.runtime' };
   if (!inFuncYaml) return detectRuntime(context);
-  const named = runtimeName.safeParse(ALIASES[inFuncYaml] ?? inFuncYaml).data;
+  const named = runtimeCalled(inFuncYaml);
   // A Java or Rust function that has a Dockerfile was given one to be built with it.
   const prefersDockerfile = files.has('Dockerfile') && (!named || named === 'java' || named === 'rust');
   if (prefersDockerfile) return { value: 'dockerfile', from: 'Dockerfile' };

@@ -30,5 +30,5 @@ export async function plan(dir: string, options: PlanOptions): Promise<void> {
   const project = await inspect(localSnapshot(root), relative(root, folder), { build, images: baseImages() });
   if (options.output) printData(project.detected, options.output);
   else console.log(describeDetected(project.detected));
-  requireStart(project, false);
+  await requireStart(project, false);
 }

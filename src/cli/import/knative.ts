@@ -1,4 +1,4 @@
-import { runtimeName } from '../../../crds/source.ts';
+import { runtimeCalled } from '../../../crds/source.ts';
 import { readFuncYaml, type FuncYaml } from '../../../lib/source/func-yaml.ts';
 import { compact } from '../../../lib/source/yaml-field.ts';
 import { functionManifest, type Imported, type ImportOptions, type Input, type Spec } from './imported.ts';
@@ -15,7 +15,7 @@ export function fromFuncYaml({ name: file, bytes }: Input, options: ImportOption
 function fromSource({ name, runtime, origin }: FuncYaml, options: ImportOptions, notes: string[]): Spec | undefined {
   const [url, fragment] = (options.git ?? origin.url)?.split('#') ?? [];
   if (!url) return undefined;
-  const isKnown = runtime === undefined || runtimeName.safeParse(runtime).success;
+  const isKnown = runtime === undefined || runtimeCalled(runtime) !== undefined;
   if (!isKnown) notes.push(`${name}: the runtime ${runtime} is not built in; add a Dockerfile to the project`);
   if (origin.image ?? origin.registry) {
     notes.push(

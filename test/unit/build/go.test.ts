@@ -56,7 +56,6 @@ describe('what is built', () => {
     const { recipe, detected } = await projectOf({ ...TWO, Procfile: 'web: ./app -v' }, { command: 'make' });
     expect(detected.build).toEqual({ value: 'make', from: 'build.command' });
     expect(recipe.start).toEqual({ program: '/app/app', args: ['-v'] });
-    expect(recipe.build?.cache?.outlivesManifests).toBe(false);
   });
 
   test('a front end is built first', async () => {

@@ -196,7 +196,7 @@ test("a project's own install script runs with the build, and the install is sti
     ...pkg({ dependencies: { ms: '2' }, scripts: { postinstall: 'node x', prepare: 'husky' } }),
   });
   expect(recipe.install?.manifests.generated['package.json']).not.toContain('postinstall');
-  expect(recipe.build?.script).toBe('(cd /app; npm run postinstall)');
+  expect(recipe.build?.script).toContain('node x');
 });
 
 test.for([

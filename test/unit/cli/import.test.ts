@@ -33,8 +33,13 @@ describe('import of a func.yaml', () => {
     ]);
   });
 
+  test.for(['rust', 'quarkus', 'springboot'])('leaves the runtime %s to be detected', (runtime) => {
+    const { functions, notes } = run(`name: a\nruntime: ${runtime}`, { git: 'https://g.example.com/a' });
+    expect([functions[0]?.spec.build, notes]).toEqual([undefined, []]);
+  });
+
   test('builds a runtime that is not built in from a Dockerfile', () => {
-    const { functions, notes } = run('name: a\nruntime: rust', { git: 'https://g.example.com/a' });
+    const { functions, notes } = run('name: a\nruntime: ruby', { git: 'https://g.example.com/a' });
     expect(functions[0]?.spec.build).toEqual({ runtime: 'dockerfile' });
     expect(notes).toEqual([expect.stringContaining('add a Dockerfile')]);
   });

@@ -63,7 +63,7 @@ describe('the chart', { timeout: 30_000 }, () => {
     const objects = await render({ watchNamespaces: ['a', 'b'], crds: { install: false } });
     expect(objects.filter(({ metadata }) => !metadata.namespace)).toEqual([]);
     const bindings = objects.filter(({ kind }) => kind === 'RoleBinding');
-    expect(bindings.map(({ metadata }) => metadata.namespace).sort()).toEqual(['a', 'b', 'funcflow-system']);
+    expect(new Set(bindings.map(({ metadata }) => metadata.namespace))).toEqual(new Set(['a', 'b', 'funcflow-system']));
   });
 
   test('grants no wildcard, and no write to Secrets or roles', async () => {

@@ -3,7 +3,10 @@ import { deployment } from '../../../lib/serving/dependents/deployment.ts';
 
 function isKept(status: object, recovering: boolean) {
   const releases = [{ status: { workload: 'hello-2-abcdef', ...status } }];
-  return deployment.keeps!({ releases, recovering } as any, { metadata: { name: 'hello-2-abcdef' } } as any);
+  return deployment.keeps!(
+    { releases, recovering, isFinishing: () => false } as any,
+    { metadata: { name: 'hello-2-abcdef' } } as any,
+  );
 }
 
 test.each([

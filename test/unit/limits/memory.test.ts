@@ -27,7 +27,7 @@ test(
     const project = await inspectSource(source);
     const before = process.memoryUsage.rss();
     let [bytes, chunks, grown, git] = [0, 0, 0, 0];
-    for await (const chunk of tarOf([projectFiles('app/', project, 'ships')], true)) {
+    for await (const chunk of tarOf([projectFiles('app/', project, [...project.source.files.keys()])])) {
       bytes += chunk.length;
       if (chunks++ % 100 > 0) continue;
       grown = Math.max(grown, process.memoryUsage.rss() - before);

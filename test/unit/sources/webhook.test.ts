@@ -20,7 +20,7 @@ const FORGES = {
 
 async function start(secret: string | undefined) {
   const pushes: string[][] = [];
-  const server = serveWebhook(0, secret, (urls) => pushes.push(urls));
+  const server = serveWebhook(0, secret, ({ urls }) => pushes.push(urls));
   onTestFinished(() => void server.close());
   await once(server, 'listening');
   const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}/webhook`;

@@ -3,13 +3,14 @@ import { join } from 'node:path';
 import { describe, expect, test, vi } from 'vitest';
 import { deploy } from '../../../crds/deploy.ts';
 import { build } from '../../../crds/source.ts';
-import { buildJob } from '../../../lib/build/job.ts';
+import { builderJob } from '../../../lib/build/builder/job.ts';
+import { buildahFlags } from '../../../lib/build/dockerfile-image.ts';
 import { planBuild } from '../../../lib/build/plan.ts';
 import { Projects } from '../../../lib/build/projects.ts';
 import { Cluster } from '../../../lib/kube/cluster.ts';
+import { Informer } from '../../../lib/kube/informer.ts';
 import { Inputs } from '../../../lib/kube/inputs.ts';
 import { Sources } from '../../../lib/source/sources.ts';
-import { Informer } from '../../../src/watcher/informer.ts';
 import { settingsWith, tempFolder } from '../../support/mocks.ts';
 
 const NODE = { 'server.js': '', 'package.json': '{"dependencies":{"a":"1"},"scripts":{"build":"true"}}' };
@@ -27,29 +28,30 @@ async function jobFor(namespace: string, inline: object, buildFields: object = {
   };
   const cluster = new Cluster({ get: async () => secret } as never, []);
   const inputs = new Inputs(cluster);
+  const settings = settingsWith({ registryAuthFile, proxy });
   const services: any = {
     cluster,
     inputs,
-    settings: settingsWith({ registryAuthFile, proxy }),
-    projects: new Projects(new Sources(undefined as never, inputs)),
-    registry: { pinBase: async (_: unknown, image: string) => image },
+    settings,
+    projects: new Projects(new Sources(undefined as never, inputs), settings.images),
+    registry: { pinBase: async (_: unknown, image: string) => image, open: (_: unknown, name: unknown) => ({ name }) },
   };
   const spec = { source: { inline }, build: build.parse(buildFields), deploy: deploy.parse({}) };
   const fn = { metadata: { namespace, name: 'app', uid: 'uid' }, spec };
-  const step: any = { fn, release: { spec: { number: 1 }, status: {} }, signal: new AbortController().signal };
-  const plan = await planBuild(services, step);
-  const job: any = buildJob(services, step, plan, plan.builder, ['app']);
-  return { plan, job, pod: job.spec.template.spec };
+  const order: any = { fn, signal: new AbortController().signal };
+  const plan = await planBuild(services, order);
+  const job: any = builderJob(services, order.fn, plan, plan.builder);
+  return { plan, job, flags: buildahFlags(order, plan, true), pod: job.spec.template.spec };
 }
 
 const secretsOf = (pod: any) => pod.volumes.flatMap(({ secret }: any) => secret?.secretName ?? []);
 
 describe('a build Job', () => {
   test.each([NODE, DOCKERFILE])("gets no token and none of the operator's credentials: %o", async (files) => {
-    const { plan, job, pod } = await jobFor('ours', files);
-    expect(plan.keychain.loginFor(plan.repository)?.login.password).toBe('operator-password');
+    const { plan, job, flags, pod } = await jobFor('ours', files);
+    expect(plan.keychain.loginFor(plan.repository.name)?.login.password).toBe('operator-password');
     expect(JSON.stringify(job)).toContain('proxy.test:3128');
-    expect(JSON.stringify(job)).not.toMatch(/operator-password|--cache-to/);
+    expect(JSON.stringify([job, flags])).not.toMatch(/operator-password|--cache-to/);
     expect([pod.automountServiceAccountToken, pod.imagePullSecrets, secretsOf(pod)]).toEqual([false, undefined, []]);
   });
 
@@ -64,9 +66,9 @@ describe('a build Job', () => {
       { name: 'PLAIN', value: '1' },
       { name: 'TOKEN', valueFrom: { secretKeyRef: { name: 'values', key: 'token' } } },
     ];
-    const [container] = (await jobFor('ours', DOCKERFILE, { env })).pod.containers;
-    expect(container.command.filter((word: string) => word.startsWith('--build-arg'))).toEqual(['--build-arg=PLAIN']);
-    expect(container.env).toContainEqual({ name: 'SECRET_VARIABLES', value: 'TOKEN' });
+    const { flags, pod } = await jobFor('ours', DOCKERFILE, { env });
+    expect(flags.filter((word: string) => word.startsWith('--build-arg'))).toEqual(['--build-arg=PLAIN']);
+    expect(pod.containers[0].env).toContainEqual({ name: 'SECRET_VARIABLES', value: 'TOKEN' });
   });
 
   test('shares no cache key with the same source in another namespace', async () => {

@@ -9,8 +9,6 @@ import { mockGit } from '../../support/mock-git.ts';
 import { inspectSource } from '../build/support.ts';
 import { mockServer, tempFolder } from '../../support/mocks.ts';
 
-const spec: any = { build: {}, deploy: {} };
-
 describe("a repository and the operator's files", () => {
   test('a link is shipped as a link, and never read through', async () => {
     const { blob, sourceOf } = await mockGit();
@@ -20,7 +18,7 @@ describe("a repository and the operator's files", () => {
       (name) => ['link', blob(join(folder, 'private')), name] as ['link', string, string],
     );
     const project = await inspectSource(await sourceOf([['file', blob(''), 'server.js'], ...links]));
-    const layer = (await buffer(tarOf([projectFiles('app/', project, 'ships')], true))).toString();
+    const layer = (await buffer(tarOf([projectFiles('app/', project, [...project.source.files.keys()])]))).toString();
     expect(project.funcYaml).toBeUndefined();
     expect(layer).toContain(join(folder, 'private'));
     expect(layer).not.toContain('private words');

@@ -6,6 +6,8 @@ const { Server } = module.require('node:http');
 const DRAIN_WINDOW = 10_000;
 /** A busy client has come back within this. */
 const QUIET = 100;
+/** How long a server's own handler has to exit, as it would on any cluster. */
+const OWN_HANDLER = 30_000;
 const key = process.env.FUNCFLOW_DRAIN_KEY;
 const firstSeen = new WeakMap();
 let drainUntil = 0;
@@ -19,8 +21,10 @@ function exitWhenDrained() {
   handlesSignal = true;
   process.prependListener('SIGTERM', () => {
     drainUntil = Infinity;
-    if (process.listenerCount('SIGTERM') > 1) return;
-    setInterval(() => openRequests === 0 && Date.now() - lastAnswer > QUIET && process.exit(), 50);
+    const earliest = Date.now() + (process.listenerCount('SIGTERM') > 1 ? OWN_HANDLER : 0);
+    const isDone = () => openRequests === 0 && Date.now() > Math.max(earliest, lastAnswer + QUIET);
+    const timer = setInterval(() => isDone() && process.exit(), 50);
+    if (process.listenerCount('SIGTERM') > 1) timer.unref();
   });
 }
 
