@@ -1,4 +1,4 @@
-import { call, describe, eventually, expect, REGISTRY, system, temporal, test } from '../support/index.ts';
+import { call, describe, eventually, expect, IMAGES, REGISTRY, system, temporal, test } from '../support/index.ts';
 import { witness, witnessFiles } from '../support/witness.ts';
 
 const buildOnly = (build: object = {}, files: object = {}) => ({
@@ -30,7 +30,7 @@ describe.concurrent('a tenant', () => {
       repository: buildOnly({ repository: theirs }),
       base: buildOnly({ baseImage: `${theirs}:1` }),
       'func-yaml': buildOnly({}, { 'func.yaml': `build: {baseImage: "${theirs}:1"}` }),
-      'shared-base': buildOnly({ repository: `${REGISTRY}/base/node` }),
+      'shared-base': buildOnly({ repository: IMAGES.python.replace(/:[^:]*$/, '') }),
     };
     for (const [name, spec] of Object.entries(attempts)) await ns.applyFunction(name, spec);
     for (const name of Object.keys(attempts))

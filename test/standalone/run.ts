@@ -27,15 +27,19 @@ program
   .command('image')
   .description('build deploy/Dockerfile, and run the operator from it')
   .action(() => check('image', onSandbox));
-program
-  .command('projects')
-  .description('release projects of each language, manager and framework that are too slow for `npm test`')
-  .argument('[name]', 'one file in test/standalone/projects, such as java', '*')
-  .action((name: string) => check(`projects/${name}`, { ...onSandbox, maxWorkers: 1, maxConcurrency: 2 }));
-program
-  .command('serving')
-  .description('50 cycles of sleep and wake, and a canary whose operator is killed at each step')
-  .action(() => check('serving', onSandbox));
+const FOLDERS = {
+  projects: 'release projects of each language, manager and framework, and compare warm builds with cold ones',
+  serving: 'draining, wrong ports, the Knative target, 50 cycles of sleep and wake, and a canary with no operator',
+  install: 'install with Helm and with the plain manifest, and run two replicas on an external Temporal',
+};
+for (const [folder, description] of Object.entries(FOLDERS))
+  program
+    .command(folder)
+    .description(description)
+    .argument('[name]', `one file in test/standalone/${folder}`, '*')
+    .action((name: string) =>
+      check(`${folder}/${name}`, { ...onSandbox, reporters: ['verbose'], maxWorkers: 1, maxConcurrency: 3 }),
+    );
 program
   .command('ocm')
   .description("carry Functions with OCM's work agent, and offer the add-on and the bundle to the real CRDs")

@@ -30,8 +30,8 @@ export interface LoadOptions {
 }
 
 export interface Load extends AsyncDisposable {
-  /** Waits until both kinds of client are getting this body. */
-  untilAnswer(body: string): Promise<void>;
+  /** Waits until each kind of client is getting this body. */
+  untilAnswer(body: string, modes?: Mode[]): Promise<void>;
   stop(): Promise<LoadReport>;
 }
 
@@ -56,15 +56,15 @@ export async function startLoad(ns: Namespace, service: string, options: LoadOpt
     client.stdin.end();
     return client;
   };
-  const until = (check: (last?: string) => boolean) =>
+  const until = (check: (last?: string) => boolean, modes: Mode[] = ['keepAlive', 'fresh']) =>
     eventually(() => {
-      if (check(report?.last.keepAlive) && check(report?.last.fresh)) return;
+      if (modes.every((mode) => check(report?.last[mode]))) return;
       throw new Error(`The load on ${host} did not get the expected answer: ${JSON.stringify(report)}`);
     });
 
   await until((last) => last !== undefined);
   return {
-    untilAnswer: (body) => until((last) => last === body),
+    untilAnswer: (body, modes) => until((last) => last === body, modes),
     async stop() {
       const { failed, stdout, stderr } = await end();
       if (failed) throw new Error(`The load on ${host} ended before it was stopped. ${stderr}`);

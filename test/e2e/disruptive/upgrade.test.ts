@@ -129,7 +129,9 @@ test('an upgrade from format 1 restarts no pod, makes no release, and keeps ever
   );
 });
 
-test('its build, its Invocation and its schedule go on', async () => {
+test('its build starts again in a builder, and its Invocation and its schedule go on', async () => {
+  await eventually(async () => !(await ns.find('Pod', build.metadata.name)));
+  build = await runningBuild(ns, 'building');
   await releaseBuild(ns, build);
   expect((await ns.waitForPhase('building', 'Ready')).status.serving).toBe(1);
   expect((await ns.funcflow('logs', '--build', 'building')).match(/^build in .*/gm)).toEqual([
@@ -148,7 +150,9 @@ test('a rollback reaches a release that format 1 made, with its settings and its
 });
 
 test('a version that renders pods differently, defaults a new field and cannot replay disturbs nothing', async () => {
+  await ns.kubectl('exec', build.metadata.name, '--', 'rm', '/work/go');
   await ns.applyFunction('building', { source: { inline: heldBuild('again') } });
+  await ns.waitForPhase('building', 'Building');
   build = await runningBuild(ns, 'building');
   await eventually(async () => (await ns.list('Release')).filter(({ status }) => !status.finishedAt).length === 1);
   const kept = `${SERVING},funcflow.dev/function in (serving, rolled, member, cancelled, scheduled)`;

@@ -27,7 +27,6 @@ export async function lockInPod(
   const variables = {
     HTTPS_PROXY: PROXY_URL,
     NO_PROXY,
-    CA: caBundle(sandbox),
     SSL_CERT_FILE: '/ca',
     PIP_CERT: '/ca',
     REQUESTS_CA_BUNDLE: '/ca',
@@ -36,11 +35,12 @@ export async function lockInPod(
   const containers = [{ name: 'lock', image: `${BASE_REGISTRY}/base/python:3.13`, command: ['sleep', '600'], env }];
   await ns.apply({ kind: 'Pod', metadata: { name: 'lock' }, spec: { containers, terminationGracePeriodSeconds: 0 } });
   await eventually(async () => (await ns.get('Pod', 'lock')).status.phase === 'Running', { timeout: 400_000 });
-  const script = `echo "$CA" >/ca; mkdir /project; cd /project; tar -x; (pip install -q ${tool} && ${command}) >&2; cat ${file}`;
+  const script = `mkdir /project; cd /project; base64 -d | tar -x; (pip install -q ${tool} && ${command}) >&2; cat ${file}`;
   const input = (await run(['base64', archive])).stdout;
   rmSync(archive);
   const exec = ['kubectl', '--namespace', ns.name, 'exec', '-i', 'lock', '--', 'sh', '-ec'];
-  const { stdout } = await run([...exec, script.replace('tar -x', 'base64 -d | tar -x')], { input });
+  await run([...exec, 'cat >/ca'], { input: caBundle(sandbox) });
+  const { stdout } = await run([...exec, script], { input });
   await ns.delete('Pod', 'lock');
   return `${stdout}\n`;
 }

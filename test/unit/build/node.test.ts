@@ -80,6 +80,7 @@ test.for<[Texts, object, string]>([
   [{ 'pnpm-lock.yaml': "lockfileVersion: '9.0'" }, { packageManager: 'pnpm@9.5.0+sha512.abc' }, 'pnpm 9.5.0'],
   [{ 'yarn.lock': '# yarn lockfile v1' }, {}, 'yarn 1'],
   [{ 'yarn.lock': '__metadata:\r\n  version: 6\r\n' }, {}, 'yarn 3'],
+  [{ 'yarn.lock': '__metadata:\n  version: 8\n' }, {}, 'yarn 4.13'],
   [{ 'yarn.lock': '', 'package-lock.json': '' }, { packageManager: 'npm@11' }, 'npm'],
   [{ 'bun.lock': '' }, {}, 'bun 1'],
   [{}, { packageManager: 'yarn@4.1.0' }, 'yarn 4.1.0'],

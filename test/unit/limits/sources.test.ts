@@ -9,7 +9,6 @@ import { inspectSource } from '../build/support.ts';
 import { lowerLimit } from '../../support/mocks.ts';
 
 const MiB = 1024 * 1024;
-const spec: any = { build: {}, deploy: {} };
 const copies = (count: number, kind: TreeEntry[0], id: string) =>
   Array.from({ length: count }, (_, n): TreeEntry => [kind, id, `n${n}`]);
 const lines = (count: number, line: (n: number) => string) => Array.from({ length: count }, (_, n) => line(n));

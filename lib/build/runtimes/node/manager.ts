@@ -48,18 +48,25 @@ function declarationsOf(pkg: Package): { name: string; range: string; from: stri
   ];
 }
 
+function yarnFormat(start: string): number {
+  return Number(/__metadata:\s+version: (\d+)/.exec(start)?.[1] ?? 0);
+}
+
 /** The major versions that write a lock file which starts so, the likeliest first. */
 function majorsFor(name: ManagerName, start: string, nodeMajor: number): number[] {
   if (name === 'npm') return [nodeMajor >= 24 ? 11 : 10];
   if (name === 'bun') return [1];
   if (name === 'yarn') {
-    const format = Number(/__metadata:\s+version: (\d+)/.exec(start)?.[1] ?? 0);
+    const format = yarnFormat(start);
     return format === 0 ? [1] : format <= 4 ? [2] : format <= 6 ? [3] : [4];
   }
   const format = Number(/lockfileVersion: ['"]?(\d+)/.exec(start)?.[1] ?? 9);
   const hasOlderHashes = /(hash|Checksum): [a-z\d]{26,32}\n/.test(start);
   return format <= 5 ? [7] : format === 6 ? [8] : hasOlderHashes ? [9] : [10, 9];
 }
+
+/** Yarn 4 refuses a lock file that it would rewrite. These are its last releases to write each older format. */
+const YARN_BY_FORMAT: Record<number, string> = { 8: '4.13', 9: '4.14' };
 
 export function toolFor(name: ManagerName, major: number, version = String(major)): string {
   return `${name === 'yarn' && major > 1 ? '@yarnpkg/cli-dist' : name}@${version}`;
@@ -89,7 +96,7 @@ export async function chooseManager({ top, own }: Packages, nodeVersion: string)
   const range = declared && versionRange(declared.range, declared.from);
   const fitting = majors.find((one) => range?.accepts(newestOf(String(one))) ?? true);
   const major = fitting ?? semver.minVersion(range?.text ?? '')?.major ?? 1;
-  const version = fitting ? String(fitting) : range?.text;
+  const version = fitting ? (YARN_BY_FORMAT[yarnFormat(start)] ?? String(fitting)) : range?.text;
   const rc = name === 'yarn' && major > 1 ? await top.folder.text('.yarnrc.yml') : undefined;
   const yarnPath = /^yarnPath: *["']?([^"'\s]+)/m.exec(rc ?? '')?.[1];
   const from = [lockFile ? top.folder.pathOf(lockFile) : 'no lock file', declared?.from].filter(Boolean).join(', ');

@@ -26,8 +26,11 @@ const pnpmWorkspace = z.looseObject({ packages: z.array(z.string()).nullish() })
 
 async function readPnpmSettings(folder: Folder): Promise<z.infer<typeof pnpmWorkspace>> {
   const name = folder.pathOf('pnpm-workspace.yaml');
-  const bytes = Buffer.from((await folder.text('pnpm-workspace.yaml')) ?? '');
-  return readManifest(name, pnpmWorkspace, () => withinDeadline(() => readYamlDocuments(name, bytes)[0] ?? {}));
+  const text = await folder.text('pnpm-workspace.yaml');
+  if (!text) return {};
+  return readManifest(name, pnpmWorkspace, () =>
+    withinDeadline(() => readYamlDocuments(name, Buffer.from(text))[0] ?? {}),
+  );
 }
 
 function neededBy(own: Package, top: Package, members: Package[]): Package[] {

@@ -1,7 +1,7 @@
-import { BUILD_ONLY, buildLog, released, server } from '../support/building/index.ts';
-import { pkg } from '../support/building/node.ts';
-import { builderOf, expectWarmLikeCold, npmSubject, untilCacheIsSaved } from '../support/building/warm.ts';
-import { eventually, expect, test, type Namespace } from '../support/index.ts';
+import { BUILD_ONLY, buildLog, released, server } from '../../support/building/index.ts';
+import { pkg } from '../../support/building/node.ts';
+import { builderOf, expectWarmLikeCold, npmSubject, untilCacheIsSaved } from '../../support/building/warm.ts';
+import { eventually, expect, test, type Namespace } from '../../support/index.ts';
 
 const project = (text: string) => ({
   inline: {

@@ -29,8 +29,8 @@ async function expectUndisturbed(invocation: string) {
 }
 
 async function removeManifest() {
-  const kinds = 'deployment,service,pvc,serviceaccount,role,rolebinding,clusterrole,clusterrolebinding';
-  const ours = `${OPERATORS},app.kubernetes.io/instance=funcflow,app.kubernetes.io/managed-by!=Helm`;
+  const kinds = 'deployment,pdb,service,pvc,serviceaccount,role,rolebinding,clusterrole,clusterrolebinding';
+  const ours = 'app.kubernetes.io/instance=funcflow,app.kubernetes.io/managed-by!=Helm';
   await system.kubectl('delete', kinds, `--selector=${ours}`);
   await kubectl('label', 'namespace', system.name, 'pod-security.kubernetes.io/enforce-');
   await operatorIsGone();

@@ -1,7 +1,7 @@
-import { answer, released } from '../support/building/index.ts';
-import { pkg, serve } from '../support/building/node.ts';
-import { lockInPod, pyproject, pythonServer } from '../support/building/python.ts';
-import { eventually, expect, Repo, test } from '../support/index.ts';
+import { answer, released } from '../../support/building/index.ts';
+import { pkg, serve } from '../../support/building/node.ts';
+import { lockInPod, pyproject, pythonServer } from '../../support/building/python.ts';
+import { eventually, expect, Repo, test } from '../../support/index.ts';
 
 const SLOW = { timeout: 600_000 };
 

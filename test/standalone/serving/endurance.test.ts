@@ -1,9 +1,9 @@
-import { crash } from '../faults/faults.ts';
-import { expect, test } from '../support/index.ts';
-import { startLoad } from '../support/load.ts';
-import { operatorIsReady } from '../support/operator.ts';
-import { canaryOf, patient, sleepAndWake, sleepy, untilRouted, untilWeight } from '../support/routing.ts';
-import { onlyDeployment, release } from '../support/serving.ts';
+import { crash } from '../../faults/faults.ts';
+import { expect, test } from '../../support/index.ts';
+import { startLoad } from '../../support/load.ts';
+import { operatorIsReady } from '../../support/operator.ts';
+import { canaryOf, patient, sleepAndWake, sleepy, untilRouted, untilWeight } from '../../support/routing.ts';
+import { onlyDeployment, release } from '../../support/serving.ts';
 
 test('no request is lost over 50 cycles of sleep and wake', async ({ ns }) => {
   await release(ns, patient('hi', sleepy('1s')));

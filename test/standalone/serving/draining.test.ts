@@ -1,9 +1,9 @@
-import { consistently, eventually, expect, test } from '../support/index.ts';
-import { startLoad } from '../support/load.ts';
-import { heldBuild, runningBuild } from '../support/releases.ts';
-import { patient, sleepy, untilRouted } from '../support/routing.ts';
-import { livePods, release, untilSays } from '../support/serving.ts';
-import { applyInvocation, callsTo, outcomeOf, witness } from '../support/witness.ts';
+import { consistently, eventually, expect, test } from '../../support/index.ts';
+import { startLoad } from '../../support/load.ts';
+import { heldBuild, runningBuild } from '../../support/releases.ts';
+import { patient, sleepy, untilRouted } from '../../support/routing.ts';
+import { livePods, release, untilSays } from '../../support/serving.ts';
+import { applyInvocation, callsTo, outcomeOf, witness } from '../../support/witness.ts';
 
 const NO_BAKE = { rollout: { bake: '0s' } };
 const IGNORING_PYTHON = `import http.server, signal
@@ -104,7 +104,7 @@ test.concurrent("builds and pods meet a LimitRange's minimums", async ({ ns }) =
   await untilSays(ns, 'hi');
 });
 
-test.concurrent('a build asks for less CPU than a function, so the node serves the function first', async ({ ns }) => {
+test.concurrent('a build asks for no more CPU than a function, so it cannot starve one', async ({ ns }) => {
   await release(ns, patient('hi'));
   await ns.applyFunction('building', { source: { inline: heldBuild('x') } });
   const shares = async ({ metadata }: any) =>

@@ -1,11 +1,11 @@
 // These run against a stand-in CRD and controller, not against Knative. docs/serving.md says what ran on the real one.
 import { afterAll, beforeAll } from 'vitest';
-import { kinds } from '../../lib/kube/kinds.ts';
-import { describe, eventually, expect, test } from '../support/index.ts';
-import { KnativeStandIn } from '../support/knative-stand-in.ts';
-import { startLoad } from '../support/load.ts';
-import { conditionOf, release, saying, untilSays } from '../support/serving.ts';
-import { installStandIn, removeStandIn } from '../support/stand-in-crd.ts';
+import { kinds } from '../../../lib/kube/kinds.ts';
+import { describe, eventually, expect, test } from '../../support/index.ts';
+import { KnativeStandIn } from '../../support/knative-stand-in.ts';
+import { startLoad } from '../../support/load.ts';
+import { conditionOf, release, saying, untilSays } from '../../support/serving.ts';
+import { installStandIn, removeStandIn } from '../../support/stand-in-crd.ts';
 
 const gated = (text: string, deploy: object = {}) =>
   saying(text, { target: 'knative', ...deploy }, { invoke: { expect: { bodyContains: 'good' } } });
@@ -40,12 +40,12 @@ describe('with a stand-in for Knative', () => {
     expect(conditionOf(await release(ns, gated('bad'), 'Failed'), 'Stalled').reason).toBe('InvokeFailed');
     expect((await knative.services())[0]?.spec).toEqual(first?.spec);
     await release(ns, gated('good 2'));
-    await load.untilAnswer('good 2');
+    // Knative's own proxy moves kept-alive connections, and the stand-in has none.
+    await load.untilAnswer('good 2', ['fresh']);
     await ns.signal('hello', 'rollback');
     await ns.waitForPhase('hello', 'RolledBack');
-    await load.untilAnswer('good 1');
-    const good = ['good 1', 'good 2'];
-    expect((await load.stop()).answers).toEqual({ fresh: good, keepAlive: good });
+    await load.untilAnswer('good 1', ['fresh']);
+    expect((await load.stop()).answers.fresh).toEqual(['good 1', 'good 2']);
   });
 
   test.concurrent('the target switches both ways, and zero pods on Knative is Ready', async ({ ns }) => {

@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { parse } from 'yaml';
-import { packagePath } from '../../src/sandbox/instance.ts';
-import { answer, buildLog, imageConfig, released } from '../support/building/index.ts';
-import { crane, describe, eventually, expect, IMAGES, Repo, test, type Namespace } from '../support/index.ts';
+import { packagePath } from '../../../src/sandbox/instance.ts';
+import { answer, buildLog, imageConfig, released } from '../../support/building/index.ts';
+import { crane, describe, eventually, expect, IMAGES, Repo, test, type Namespace } from '../../support/index.ts';
 
 /** Applies an example's own function.yaml, on a repository made from its folder. */
 async function applyExample(ns: Namespace, runtime: string, more: object = {}) {

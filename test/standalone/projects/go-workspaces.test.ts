@@ -1,5 +1,5 @@
-import { answer, released } from '../support/building/index.ts';
-import { consistently, eventually, expect, Repo, test } from '../support/index.ts';
+import { answer, released } from '../../support/building/index.ts';
+import { consistently, eventually, expect, Repo, test } from '../../support/index.ts';
 
 const HANDLER = `package orders
 

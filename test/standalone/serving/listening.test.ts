@@ -1,9 +1,9 @@
-import { ensureLayer } from '../../src/sandbox/images/layer.ts';
-import { pushImage } from '../../src/sandbox/images/push.ts';
-import { filesLayer } from '../../src/sandbox/images/recipes.ts';
-import { BASE_IMAGES } from '../../src/sandbox/images/catalog.ts';
-import { describe, eventually, expect, IMAGES, REGISTRY, sandbox, test, type Namespace } from '../support/index.ts';
-import { conditionOf, release, untilSays } from '../support/serving.ts';
+import { ensureLayer } from '../../../src/sandbox/images/layer.ts';
+import { pushImage } from '../../../src/sandbox/images/push.ts';
+import { filesLayer } from '../../../src/sandbox/images/recipes.ts';
+import { BASE_IMAGES } from '../../../src/sandbox/images/catalog.ts';
+import { describe, eventually, expect, IMAGES, REGISTRY, sandbox, test, type Namespace } from '../../support/index.ts';
+import { conditionOf, release, untilSays } from '../../support/serving.ts';
 
 const listen = (where: string) => `require('http').createServer((_, response) => response.end('up')).listen(${where});`;
 const later = (seconds: number, code: string) => `setTimeout(() => { ${code} }, ${seconds * 1000});`;
