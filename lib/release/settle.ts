@@ -2,6 +2,7 @@ import { ApplicationFailure } from '@temporalio/common';
 import type { FunctionResource } from '../../crds/function.ts';
 import type { Release, ReleaseSpec, ReleaseStatus } from '../../crds/release.ts';
 import { tolerate } from '../kube/client.ts';
+import { ABSENT } from '../kube/inputs.ts';
 import { kinds } from '../kube/kinds.ts';
 import { keyOf, releaseRef } from '../kube/names.ts';
 import { isOwnedBy, refusal } from '../kube/ownership.ts';
@@ -65,8 +66,9 @@ export async function settle(
     const pending = commandsOf(fn).find(({ command }) => !answered.some((one) => one.command.id === command.id));
     const { actions, answer } = decide(situation, pending?.command);
     const onlyTrims = !answer && actions.every(({ type }) => type === 'delete');
-    // A first Release is safe to make on any view: the API server refuses a second with its name.
-    const isFirst = releases.length === 0 && !fn.status.attempt;
+    // The API server refuses a second Release of one name, so a first needs no fresh view. A Secret that was applied
+    // with it may not have been seen yet, though.
+    const isFirst = releases.length === 0 && !fn.status.attempt && !Object.values(situation.inputs).includes(ABSENT);
     if (!fresh && !onlyTrims && !isFirst) {
       await refreshStores(services.cluster, fn);
       fresh = true;
