@@ -19,7 +19,7 @@ export const git = z.object({
           message: 'must be an https://, http://, ssh:// or user@host:path address',
         },
         {
-          rule: "!self.matches('^(https?://[^/]*@|ssh://[^/]*:[^/]*@)')",
+          rule: "!self.matches('^(https?://[^/]{40,}@|(https?|ssh)://[^/]*:[^/]*@)')",
           message: 'must not hold a credential; put it in a Secret and name that in secretRef',
         },
       ),

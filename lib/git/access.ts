@@ -1,8 +1,7 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { terminal, transient } from '../support/errors.ts';
-import { allowedAddresses, checkHost, explainGuard } from '../support/guard.ts';
-import { lastLines } from '../support/text.ts';
+import { terminal } from '../support/errors.ts';
+import { allowedAddresses, checkHost } from '../support/guard.ts';
 
 export interface Remote {
   url: string;
@@ -14,12 +13,16 @@ export function parseGitUrl(url: string): URL {
   const scpLike = /^([\w][\w.-]*@[A-Za-z0-9][\w.-]*):(?!-)(.+)$/.exec(url);
   const parsed = URL.parse(scpLike ? `ssh://${scpLike[1]}/${scpLike[2]}` : url);
   // Git and this parser must agree on the host, so anything that they could read differently is refused.
+  // A user name of 40 characters or more is a token.
   const plain =
-    scpLike ?? /^(https?:\/\/|ssh:\/\/(\w[\w.-]*@)?)([A-Za-z0-9][\w.-]*|\[[\da-fA-F:.]+\])(:\d+)?(\/|$)/.test(url);
+    scpLike ??
+    /^(https?:\/\/(\w[\w.-]{0,38}@)?|ssh:\/\/(\w[\w.-]*@)?)([A-Za-z0-9][\w.-]*|\[[\da-fA-F:.]+\])(:\d+)?(\/|$)/.test(
+      url,
+    );
   if (!parsed || !plain || /[\s\\]/.test(url)) {
     throw terminal(
       'InvalidUrl',
-      'a git URL must be https://, http://, ssh:// or user@host:path, with no password in it',
+      'a git URL must be https://, http://, ssh:// or user@host:path, with no password or token in it',
     );
   }
   return parsed;
@@ -102,42 +105,8 @@ export async function remoteEnvironment(
   }
   return {
     ...gitConfig(config),
-    REMOTE_USER: data.username?.trim() ?? 'git',
+    REMOTE_USER: data.username?.trim() ?? (url.username || 'git'),
     REMOTE_PASSWORD: data.password?.trim(),
     GIT_SSL_CAINFO: data['ca.crt'] ? await file('ca.crt', data['ca.crt']) : network.caFile,
   };
-}
-
-/** Classes what git printed when a call to a remote failed. */
-export function remoteFault({ url, secret }: Remote, stderr: string): Error {
-  const said = explainGuard(lastLines(stderr, 3).replaceAll('\n', ' '));
-  const inSecret = secret ? `the Secret "${secret.name}"` : 'a Secret, and name it in source.git.secretRef';
-  if (/Host key verification failed/.test(stderr)) {
-    return terminal(
-      'HostKeyUnknown',
-      `the host key of ${url} is not the one in known_hosts; mend that key in ${inSecret}`,
-    );
-  }
-  if (/Authentication failed|could not read Username|Permission denied|error: 40[13]|HTTP 40[13]/.test(stderr)) {
-    return terminal(
-      'AuthenticationFailed',
-      `${url} refused access; put a working credential in ${inSecret}. Git said: ${said}`,
-    );
-  }
-  if (/certificate (verif|problem)|SSL certificate|certificate subject/i.test(stderr)) {
-    return terminal(
-      'CertificateUntrusted',
-      `the certificate of ${url} is not trusted; put its CA as ca.crt in ${inSecret}`,
-    );
-  }
-  if (/repository .*not found|does not appear to be a git repo|is this a git repo|error: (30\d|404)/i.test(stderr)) {
-    return terminal(
-      'RepositoryNotFound',
-      `no repository at ${url}; check source.git.url and the credential. Git said: ${said}`,
-    );
-  }
-  if (/not our ref|unadvertised object|couldn't find remote ref/.test(stderr)) {
-    return terminal('RevisionNotFound', `${url} does not have that commit; check source.git.revision, or push it`);
-  }
-  return transient('GitUnavailable', `git could not read ${url}: ${said}`);
 }

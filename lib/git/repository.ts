@@ -8,7 +8,8 @@ import { isTerminal, terminal } from '../support/errors.ts';
 import type { Lanes } from '../support/lanes.ts';
 import { inMiB, limits } from '../support/limits.ts';
 import { withScratch } from '../support/scratch.ts';
-import { parseGitUrl, remoteEnvironment, remoteFault, type Remote } from './access.ts';
+import { parseGitUrl, remoteEnvironment, type Remote } from './access.ts';
+import { remoteFault } from './faults.ts';
 import { ObjectReader } from './objects.ts';
 import { readTree, type TreeEntry } from './trees.ts';
 

@@ -164,7 +164,7 @@ export interface Manifest {
   [field: string]: unknown;
 }
 
-async function failureMessage(response: IncomingMessage): Promise<string> {
+export async function failureMessage(response: IncomingMessage): Promise<string> {
   const body = await text(response);
   const isStatus = response.headers['content-type']?.startsWith('application/json');
   return (isStatus ? (JSON.parse(body) as { message?: string }).message : body.trim()) ?? `HTTP ${response.statusCode}`;

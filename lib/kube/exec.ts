@@ -3,7 +3,7 @@ import { Writable, type Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { createWebSocketStream, WebSocket, type ClientOptions } from 'ws';
 import type { Ref } from '../../crds/metadata.ts';
-import { pathOf, type Kube } from './client.ts';
+import { failureMessage, KubeError, pathOf, type Kube } from './client.ts';
 import { kinds } from './kinds.ts';
 
 const CHANNEL = { stdin: 0, stdout: 1, stderr: 2, status: 3, close: 255 };
@@ -39,6 +39,11 @@ export async function exec(
   };
   const socket = new WebSocket(kube.url(pathOf(kinds.pod, pod, 'exec'), query), 'v5.channel.k8s.io', options);
   const frames = createWebSocketStream(socket, { readableObjectMode: true }).on('error', () => undefined);
+  const refused = new Promise<never>((_resolve, reject) =>
+    socket.once('unexpected-response', (_request, response) => {
+      void failureMessage(response).then((message) => reject(new KubeError(response.statusCode ?? 0, message)), reject);
+    }),
+  );
   let status = '';
   let stderr = '';
 
@@ -60,7 +65,7 @@ export async function exec(
   // Load balancers drop a connection that is silent for some minutes.
   const keepAlive = setInterval(() => socket.readyState === socket.OPEN && socket.ping(), 30_000);
   try {
-    await once(socket, 'open', { signal });
+    await Promise.race([once(socket, 'open', { signal }), refused]);
     const discard = new Writable({ write: (_chunk, _encoding, done) => done() });
     const received = pipeline(stdout, output ?? discard, { signal });
     const sent = input && pipeline(input(), stdin, frames, { signal, end: false });
@@ -69,6 +74,7 @@ export async function exec(
   } finally {
     clearInterval(keepAlive);
     frames.destroy();
+    socket.terminate();
   }
   const verdict = JSON.parse(status || '{"message":"the connection to the pod broke"}') as {
     status?: string;

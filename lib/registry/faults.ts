@@ -21,6 +21,18 @@ export function registryFault(keychain: Keychain, images: string[], text: string
       `${repository} refused access; put a working credential in ${source}. ${said}`,
     );
   }
+  if (/NAME_UNKNOWN/.test(last) && /blobs\/uploads/.test(last)) {
+    return terminal(
+      'RepositoryMissing',
+      `${host} makes no repository on a push; create ${repository} there, and send retry. ${said}`,
+    );
+  }
+  if (/NAME_INVALID|MANIFEST_INVALID|UNSUPPORTED|413 (Payload|Request Entity|Content) Too Large/.test(last)) {
+    return terminal(
+      'RegistryRefused',
+      `${host} refused ${repository}; change that in the registry, or name another in build.repository. ${said}`,
+    );
+  }
   if (/MANIFEST_UNKNOWN|NAME_UNKNOWN|NOT_FOUND|404 Not Found/.test(last) && !/BLOB_(UPLOAD_)?UNKNOWN/.test(last)) {
     return terminal('ImageNotFound', `the image ${image} does not exist; check its name and tag`);
   }

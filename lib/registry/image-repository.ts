@@ -72,13 +72,24 @@ export class ImageRepository {
     const { mediaType, manifest, config } = serialize(image);
     await Promise.all([this.#upload(digestOf(config), config.length, () => config), layersPushed]);
     const call: Call = { method: 'PUT', headers: { 'content-type': mediaType }, body: () => manifest };
-    await this.#send(`manifests/${tag}`, call, [200, 201]).catch((error: unknown) => {
+    try {
+      await this.#putManifest(tag, digestOf(manifest), call);
+    } catch (error) {
       // The registry may have collected a layer since.
       this.#memory.layers.clear();
       throw error;
-    });
+    }
     this.#memory.images.set(digestOf(manifest), image);
     return `${this.name}@${digestOf(manifest)}`;
+  }
+
+  /** Where tags cannot move, an image whose tag is taken gets one that ends in its own digest. */
+  async #putManifest(tag: string, digest: string, call: Call): Promise<void> {
+    const put = (name: string): Promise<unknown> => this.#send(`manifests/${name}`, call, [200, 201]);
+    await put(tag).catch(async (error: unknown) => {
+      if (!/immutable|TAG_INVALID/i.test(messageOf(error))) throw error;
+      if (!(await this.find(digest))) await put(`${tag}-${digest.slice(-12)}`);
+    });
   }
 
   async #upload(digest: string, size: number, body: Call['body']): Promise<void> {

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { execa, ExecaError } from 'execa';
 import { LRUCache } from 'lru-cache';
 import { Batcher } from '../support/batcher.ts';
-import { transient } from '../support/errors.ts';
+import { isTerminal, transient } from '../support/errors.ts';
 import { checkHost, upstreamFor } from '../support/guard.ts';
 import { hashOf } from '../support/hash.ts';
 import { Lanes } from '../support/lanes.ts';
@@ -28,6 +28,8 @@ interface Call {
   timeout?: number;
 }
 
+const BASE_MILLISECONDS = 5 * 60_000;
+
 /** Talks to registries: to a Function's own repository directly, and about any other image through crane. */
 export class Registry {
   readonly #settings: Settings;
@@ -36,7 +38,7 @@ export class Registry {
   readonly #repositories = new LRUCache<string, RepositoryMemory>({ max: 200, ttl: 3600_000, ttlAutopurge: true });
   readonly #lookups = new Batcher<string>(300);
   readonly #processes = new Lanes(8);
-  readonly #bases = new LRUCache<string, string>({ max: 200, ttl: 5 * 60_000 });
+  readonly #bases = new LRUCache<string, { index: string; pinned: string; checkedAt: number }>({ max: 200 });
   readonly #configs = new LRUCache<string, ImageConfig>({ max: 200 });
 
   constructor(settings: Settings, guardUrl: string) {
@@ -52,14 +54,24 @@ export class Registry {
     return `${parseImageName(image).repository}@${digest}`;
   }
 
-  /** Pins one of the operator's base images. Public registries limit such lookups, so an answer lasts five minutes. */
+  /**
+   * Pins one of the operator's base images. Public registries count each manifest that is read, so this asks only for
+   * the tag's digest, and at most every five minutes. While the registry is unavailable, the last answer stands.
+   */
   async pinBase(keychain: Keychain, image: string, architecture: string, fresh = false): Promise<string> {
     const key = hashOf([image, architecture, keychain.loginFor(parseImageName(image).repository)]);
-    const known = fresh ? undefined : this.#bases.get(key);
-    if (known) return known;
-    const pinned = await this.pin(keychain, image, architecture);
-    this.#bases.set(key, pinned);
-    return pinned;
+    const known = this.#bases.get(key);
+    if (known && !fresh && Date.now() - known.checkedAt < BASE_MILLISECONDS) return known.pinned;
+    try {
+      const index = await this.pin(keychain, image);
+      const pinned = index === known?.index ? known.pinned : await this.pin(keychain, index, architecture);
+      this.#bases.set(key, { index, pinned, checkedAt: Date.now() });
+      return pinned;
+    } catch (error) {
+      if (!known || fresh || isTerminal(error)) throw error;
+      known.checkedAt = Date.now();
+      return known.pinned;
+    }
   }
 
   /** The configuration of an image that is named by digest. */

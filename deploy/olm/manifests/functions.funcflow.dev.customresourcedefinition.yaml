@@ -76,7 +76,7 @@ spec:
                           x-kubernetes-validations:
                             - rule: self.matches('^((https?|ssh)://[^/ -][^ ]*|[A-Za-z0-9_][A-Za-z0-9._-]*@[A-Za-z0-9][A-Za-z0-9.-]*:[^ -][^ ]*)$')
                               message: must be an https://, http://, ssh:// or user@host:path address
-                            - rule: "!self.matches('^(https?://[^/]*@|ssh://[^/]*:[^/]*@)')"
+                            - rule: "!self.matches('^(https?://[^/]{40,}@|(https?|ssh)://[^/]*:[^/]*@)')"
                               message: must not hold a credential; put it in a Secret and name that in secretRef
                         revision:
                           description: "A branch, tag or commit. Default: the remote's HEAD."

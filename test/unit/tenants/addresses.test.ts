@@ -50,15 +50,19 @@ const BAD_URLS = [
   ...['ssh://-oProxyCommand=false/a', 'ssh://-o@git.test/a', 'git@-oProxyCommand=false:a', 'git@git.test:-a'],
   ...['https://user:hunter2@git.test/a', 'ssh://user:hunter2@git.test/a', 'https://git.test\\@other.test/a'],
   ...['https://git.test#@other.test/a', 'https://git.test/a\nb', 'https://%6cocalhost/a'],
+  `https://${'hunter2'.repeat(6)}@git.test/a`,
 ];
 
 describe('a git URL', () => {
   const parent = { url: 'https://git.test/team/app.git', secret: { name: 'git', data: { password: 'hunter2' } } };
 
-  test.each(['https://git.test/a.git', 'http://git.test:8080/a', 'ssh://git@git.test:2222/a', 'git@git.test:a/b.git'])(
-    'may be %s',
-    (url) => expect(parseGitUrl(url).hostname).toBe('git.test'),
-  );
+  test.each([
+    'https://git.test/a.git',
+    'https://team@git.test/a',
+    'http://git.test:8080/a',
+    'ssh://git@git.test:2222/a',
+    'git@git.test:a/b.git',
+  ])('may be %s', (url) => expect(parseGitUrl(url).hostname).toBe('git.test'));
 
   test.each(BAD_URLS)('may not be %j, in a spec or a submodule, and is not quoted', (url) => {
     for (const parse of [() => parseGitUrl(url), () => submoduleRemote(parent, url)]) {

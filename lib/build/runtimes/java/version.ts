@@ -32,7 +32,9 @@ async function pinOf(folder: Folder): Promise<Omit<Declaration, 'accepts'> | und
       ['system.properties', 'java.runtime.version'],
       ['.sdkmanrc', 'java'],
     ] as const) {
-      const text = readProperties(await place.text(file)).get(key)?.replace(/^"(.*)"$/, '$1');
+      const text = readProperties(await place.text(file))
+        .get(key)
+        ?.replace(/^"(.*)"$/, '$1');
       if (text) return { text, from: place.pathOf(file), inherited: place !== folder };
     }
     if (managed && place.pathOf(managed.from.slice(managed.from.lastIndexOf('/') + 1)) === managed.from) return managed;
