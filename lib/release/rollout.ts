@@ -5,7 +5,7 @@ import { lastWarning } from '../kube/logs.ts';
 import { isReady, lacksRoom } from '../kube/pods.ts';
 import type { ServingState, Workload } from '../serving/dependent.ts';
 import { functionContainer, healthOf, podsOf } from '../serving/health.ts';
-import { awaitListeningProblem, type Starting } from '../serving/listening.ts';
+import { awaitListeningProblem, lastListeningProblem, type Starting } from '../serving/listening.ts';
 import { withPodLog } from '../serving/pod-log.ts';
 import { targetOf } from '../serving/target.ts';
 import { milliseconds } from '../support/duration.ts';
@@ -33,10 +33,11 @@ export function repairUntil<T>(
 /** Why pods that are not ready should be given up on, for now or for good. */
 async function notReadyError(services: ReleaseServices, { fn, release }: Step, workload: Workload): Promise<Error> {
   const { cluster } = services;
-  const { problem } = healthOf(cluster, fn, workload);
+  let { problem } = healthOf(cluster, fn, workload);
   if (problem && !problem.terminal && (problem.reason === 'ImagePullFailed' || lacksRoom(problem)))
     return transient(problem.reason, problem.message);
   const pod = podsOf(cluster, fn, workload).find((one) => !isReady(one));
+  problem ??= pod && (await lastListeningProblem(cluster.kube, { pod, template: workload.template }));
   const warning = !problem && pod ? await lastWarning(cluster.kube, pod.metadata) : undefined;
   const cause =
     problem?.message ?? warning ?? (pod ? 'they did not pass their probe' : 'no pod that started took a connection');

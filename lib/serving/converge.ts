@@ -6,9 +6,9 @@ import { labels } from '../kube/names.ts';
 import type { Owned } from '../kube/objects.ts';
 import { isOwnedBy, nameTaken, refusal, releaseOf } from '../kube/ownership.ts';
 import { terminal, transient } from '../support/errors.ts';
+import { drainBusyPods } from './busy-pods.ts';
 import type { Desired } from './dependent.ts';
 import { APPLIED, type Change } from './drift.ts';
-import { removeIdlePods } from './idle-pods.ts';
 
 export interface Trouble {
   error: unknown;
@@ -64,7 +64,7 @@ async function apply(cluster: Cluster, fn: FunctionResource, change: Change, des
 }
 
 async function remove(cluster: Cluster, fn: FunctionResource, { dependent }: Change, live: Owned): Promise<void> {
-  if (dependent.kind === kinds.deployment) await removeIdlePods(cluster, fn, live);
+  if (dependent.kind === kinds.deployment) await drainBusyPods(cluster, fn, live);
   await cluster.kube.delete(dependent.kind, live.metadata);
 }
 

@@ -25,7 +25,11 @@ const SIDE_PORTS = [
 
 type ListeningProblem = Problem & { reason: keyof typeof PATIENCE };
 
-export function listeningProblem(listeners: Listener[], template: V1PodTemplateSpec): ListeningProblem | undefined {
+export function listeningProblem(
+  listeners: Listener[],
+  template: V1PodTemplateSpec,
+  ignored = SIDE_PORTS,
+): ListeningProblem | undefined {
   const expected = portOf(template);
   const isLocal = (port: number): boolean => listeners.every((one) => one.port !== port || one.loopback);
   if (listeners.some(({ port }) => port === expected)) {
@@ -36,7 +40,7 @@ export function listeningProblem(listeners: Listener[], template: V1PodTemplateS
   const { startupProbe, readinessProbe, livenessProbe } = template.spec?.containers[0] ?? {};
   const probed = [readinessProbe, livenessProbe].map((one) => (one?.httpGet ?? one?.tcpSocket ?? one?.grpc)?.port);
   const others = [...new Set(listeners.map(({ port }) => port))]
-    .filter((port) => port < FIRST_EPHEMERAL_PORT && !SIDE_PORTS.includes(port) && !probed.includes(port))
+    .filter((port) => port < FIRST_EPHEMERAL_PORT && !ignored.includes(port) && !probed.includes(port))
     .sort((a, b) => a - b)
     .slice(0, 5);
   if (startupProbe || others.length === 0) return undefined;
@@ -48,6 +52,15 @@ export function listeningProblem(listeners: Listener[], template: V1PodTemplateS
       `the server listens on port ${named}, not on ${expected}; make it listen on $PORT, or set deploy.port to ${named}.` +
       `${andHost} If it is only slow to open ${expected}, set deploy.probes.startup`,
   };
+}
+
+/** For a pod whose time is up, and whose server may be on what looked like a side port. */
+export function lastListeningProblem(kube: Kube, { pod, template }: Starting): Promise<Problem | undefined> {
+  if (hasSidecar(pod)) return Promise.resolve(undefined);
+  return readListeners(kube, pod, AbortSignal.timeout(5000)).then(
+    (listeners) => listeningProblem(listeners, template, []),
+    () => undefined,
+  );
 }
 
 /** A sidecar shares the pod's ports, and may pass requests on to loopback, as Knative's does. */
@@ -78,7 +91,7 @@ async function watchRun(
     } catch (error) {
       const said = messageOf(error);
       // The API server refuses, so this run is left to deploy.timeout.
-      if (/server response: 40[03]/.test(said)) next = Infinity;
+      if (/server response: 40[03]|denied|forbidden/i.test(said)) next = Infinity;
       if (hasCat && /executable file.* not found/.test(said)) {
         hasCat = false;
         continue;

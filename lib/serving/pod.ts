@@ -23,10 +23,14 @@ export const PORT_NAME = 'http';
 const DRAIN_SECONDS = 5;
 
 /** What the operator shows an entry point, so that no client can make it drop its connections. */
-export const DRAIN_KEY = { name: 'FUNCFLOW_DRAIN_KEY', valueFrom: { fieldRef: { fieldPath: 'metadata.uid' } } };
+const DRAIN_KEY = { name: 'FUNCFLOW_DRAIN_KEY', valueFrom: { fieldRef: { fieldPath: 'metadata.uid' } } };
 
-export function drainMilliseconds({ drainTimeout = '5m' }: PodSettings): number {
+export function drainMilliseconds({ drainTimeout = '5m' }: Pick<PodSettings, 'drainTimeout'>): number {
   return milliseconds(drainTimeout);
+}
+
+export function graceSeconds(settings: Pick<PodSettings, 'drainTimeout'>): number {
+  return DRAIN_SECONDS + Math.ceil(drainMilliseconds(settings) / 1000);
 }
 
 export function portOf({ spec }: V1PodTemplateSpec): number {
@@ -116,9 +120,8 @@ export function podTemplate(
       serviceAccountName: settings.serviceAccountName,
       automountServiceAccountToken: settings.serviceAccountName ? undefined : false,
       enableServiceLinks: false,
-      terminationGracePeriodSeconds: knative
-        ? undefined
-        : DRAIN_SECONDS + Math.ceil(drainMilliseconds(settings) / 1000),
+      terminationGracePeriodSeconds:
+        !knative && (artifact.drains === true || settings.drainTimeout) ? graceSeconds(settings) : undefined,
       securityContext: fsGroup === undefined ? undefined : { fsGroup },
       imagePullSecrets: settings.imagePullSecrets,
       nodeSelector: (architecture ?? settings.nodeSelector) && { ...architecture, ...settings.nodeSelector },

@@ -30,7 +30,8 @@ program
 const FOLDERS = {
   projects: 'release projects of each language, manager and framework, and compare warm builds with cold ones',
   serving: 'draining, wrong ports, the Knative target, 50 cycles of sleep and wake, and a canary with no operator',
-  install: 'install with Helm and with the plain manifest, and run two replicas on an external Temporal',
+  install:
+    'install with Helm and the plain manifest, run two replicas on an external Temporal, and release a very large source',
 };
 for (const [folder, description] of Object.entries(FOLDERS))
   program
@@ -38,7 +39,12 @@ for (const [folder, description] of Object.entries(FOLDERS))
     .description(description)
     .argument('[name]', `one file in test/standalone/${folder}`, '*')
     .action((name: string) =>
-      check(`${folder}/${name}`, { ...onSandbox, reporters: ['verbose'], maxWorkers: 1, maxConcurrency: 3 }),
+      check(`${folder}/${name}`, {
+        ...onSandbox,
+        reporters: ['verbose'],
+        maxWorkers: folder === 'projects' ? 3 : 1,
+        maxConcurrency: 3,
+      }),
     );
 program
   .command('ocm')

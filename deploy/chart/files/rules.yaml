@@ -39,7 +39,7 @@
   resources: [pods/portforward]
   verbs: [get, create]
 
-# To mark the pods that scaling down removes, and to give an idle one a short grace period.
+# To mark the pods that scaling down removes, and to give a busy one a longer grace period.
 - apiGroups: ['']
   resources: [pods]
   verbs: [patch, delete]

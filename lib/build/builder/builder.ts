@@ -44,6 +44,10 @@ export class Builder {
     return this.#session;
   }
 
+  get isConnected(): boolean {
+    return Boolean(this.#session?.isOpen);
+  }
+
   /** Ends any request. The build goes on. */
   disconnect(reason?: unknown): void {
     this.#session?.close(reason);

@@ -1,8 +1,9 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { FunctionResource } from '../../../crds/function.ts';
 import { tolerate } from '../../kube/client.ts';
 import { kinds } from '../../kube/kinds.ts';
 import { builderRef } from '../../kube/names.ts';
-import type { Owned } from '../../kube/objects.ts';
+import type { Owned, Pod } from '../../kube/objects.ts';
 import { isOwnedBy, nameTaken, refusal } from '../../kube/ownership.ts';
 import { isOver } from '../../kube/pods.ts';
 import type { KubeServices } from '../../kube/services.ts';
@@ -12,6 +13,8 @@ import type { BuildPlan, Order } from '../plan.ts';
 import { attach, lostPod, podOf } from './attach.ts';
 import type { Builder, BuilderStatus } from './builder.ts';
 import { builderJob, builderKey, KEY_ANNOTATION } from './job.ts';
+
+const REPORT_MILLISECONDS = 4000;
 
 /** True for a transient error after which the builder is of no more use. */
 function isSpent(error: unknown): boolean {
@@ -69,13 +72,22 @@ export class Builders {
     } catch (error) {
       signal.throwIfAborted();
       if (isTerminal(error) || !job) throw error;
-      const pod = builder && this.#services.cluster.pods.get(builder.pod.metadata);
+      const pod = builder && (await this.#podAfterError(builder));
       const isLost = builder && (!pod || isOver(pod));
       if (isLost || isSpent(error)) await this.remove(job);
       throw isLost ? lostPod(pod) : error;
     } finally {
       signal.removeEventListener('abort', stop);
     }
+  }
+
+  /** A session breaks a moment before the kubelet says that its pod has ended, and why. */
+  async #podAfterError(builder: Builder): Promise<Pod | undefined> {
+    const read = (): Pod | undefined => this.#services.cluster.pods.get(builder.pod.metadata);
+    const deadline = Date.now() + (builder.isConnected ? 0 : REPORT_MILLISECONDS);
+    let pod = read();
+    for (; pod && !isOver(pod) && Date.now() < deadline; pod = read()) await sleep(100);
+    return pod;
   }
 
   #fits(order: Order, plan: BuildPlan, job: Owned): boolean {

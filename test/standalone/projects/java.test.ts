@@ -44,7 +44,10 @@ async function layersOf(image: string): Promise<string[]> {
 
 test('the example: a source change downloads nothing, and keeps the layer of libraries', async ({ ns }) => {
   const repo = await Repo.create({}, { from: 'examples/java' });
-  await ns.applyFunction('app', { source: { git: { url: repo.url, interval: '1s' } } });
+  await ns.applyFunction('app', {
+    source: { git: { url: repo.url, interval: '1s' } },
+    deploy: { resources: { limits: { memory: '512Mi' } } },
+  });
   const first = (await released(ns, 'app')).status.image;
   expect(JSON.parse(await answer(ns, 'app', '/?name=Ada'))).toEqual({ message: 'Hello, Ada!' });
   expect(Object.keys(await topLayer(first, 3))).toContain('app/.funcflow/lib/gson-2.11.0.jar');

@@ -1,3 +1,4 @@
+import { execa } from 'execa';
 import { BUILD_ONLY, buildLog, released, server } from '../../support/building/index.ts';
 import { MS_VERSION, OLD_MS, pkg, serve } from '../../support/building/node.ts';
 import { eventually, expect, test } from '../../support/index.ts';
@@ -23,10 +24,13 @@ snapshots:
   ms@2.0.0: {}
 `;
 
+/** Yarn 1 passes over an entry that has no address. */
+const { stdout: tarball } = await execa('npm', ['view', 'ms@2.0.0', 'dist.tarball']);
 const YARN_1_LOCK = `# yarn lockfile v1
 
 ms@^2.0.0:
   version "2.0.0"
+  resolved "${tarball}"
   integrity ${OLD_MS}
 `;
 

@@ -18,7 +18,13 @@ test.for([
     'poetry lock && sed -i s/==1.16.0/\\>=1/ pyproject.toml && poetry lock',
   ],
   ['pipenv', 'Pipfile', pipfile, 'Pipfile.lock', 'pipenv lock'],
-  ['pdm', 'pyproject.toml', (range: string) => pyproject('app', [`six${range}`]), 'pdm.lock', 'pdm lock'],
+  [
+    'pdm',
+    'pyproject.toml',
+    (range: string) => pyproject('app', [`six${range}`]),
+    'pdm.lock',
+    "pip install -q 'hishel<2' && pdm lock",
+  ],
 ] as const)(
   '%s installs its lock, and refuses one that is out of date',
   async ([tool, manifest, text, lock, command], { ns }) => {

@@ -1,4 +1,4 @@
-import { consistently, eventually, expect, test } from '../../support/index.ts';
+import { consistently, eventually, expect, IMAGES, test } from '../../support/index.ts';
 import { startLoad } from '../../support/load.ts';
 import { heldBuild, runningBuild } from '../../support/releases.ts';
 import { patient, sleepy, untilRouted } from '../../support/routing.ts';
@@ -48,6 +48,22 @@ test.concurrent.for([
   const [{ metadata }] = await livePods(ns);
   await release(ns, spec(2));
   await eventually(async () => !(await ns.find('Pod', metadata.name)), { timeout: 70_000 });
+});
+
+test.concurrent('a prebuilt image that has a request open is given drainTimeout', async ({ ns }) => {
+  const spec = (text: string) => ({
+    image: IMAGES.node,
+    deploy: { command: ['node', '-e', patient(text).source.inline['server.js']] },
+    ...NO_BAKE,
+  });
+  await release(ns, spec('old'));
+  await untilSays(ns, 'old');
+  const [{ metadata }] = await livePods(ns);
+  const answer = ns.call('hello', { path: '/?wait=55000', timeout: 90_000 });
+  await eventually(async () => (await ns.kubectl('logs', metadata.name)).includes('wait='));
+  await release(ns, spec('new'));
+  expect((await answer).body).toBe('old');
+  await ns.kubectl('delete', 'pod', metadata.name, '--force');
 });
 
 test.concurrent('kept-alive connections last until a release, and then move during its bake', async ({ ns }) => {

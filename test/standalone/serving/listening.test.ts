@@ -98,3 +98,8 @@ test.concurrent('where exec is refused, the timeout decides', async ({ ns, onTes
   const { reason, message } = await stall(ns, running(IMAGES.node, listen(`8080, '127.0.0.1'`), { timeout: '15s' }));
   expect([reason, message]).toEqual(['NotReady', expect.stringContaining('within deploy.timeout')]);
 });
+
+test.concurrent("a server on a debugger's usual port is told so at deploy.timeout", async ({ ns }) => {
+  const { reason, message } = await stall(ns, running(IMAGES.node, listen('5005'), { timeout: '15s' }));
+  expect([reason, message]).toEqual(['WrongPort', expect.stringMatching(/deploy.timeout.*deploy.port to 5005/)]);
+});

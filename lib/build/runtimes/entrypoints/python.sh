@@ -61,11 +61,11 @@ install_exactly() {
   pip_with $VIRTUAL_ENV/bin/python "$@"
 }
 
-# fetch_tool NAME RANGE: in an environment of its own, so that the project's packages do not meet it.
+# fetch_tool NAME RANGE [REQUIREMENT]: in an environment of its own, so that the project's packages do not meet it.
 fetch_tool() {
   [ "$(cat "$tools/$1.wanted" 2>/dev/null)" != "$2" ] || return 0
   "$system_python" -m venv --clear --without-pip --system-site-packages "$tools/$1"
-  uv_pip --quiet --python "$tools/$1/bin/python" "$1$2" || pip_with "$tools/$1/bin/python" --quiet "$1$2"
+  uv_pip --quiet --python "$tools/$1/bin/python" "$1$2" $3 || pip_with "$tools/$1/bin/python" --quiet "$1$2" $3
   mkdir -p $tools/bin
   ln -sf "../$1/bin/$1" "$tools/bin/$1"
   echo "$2" >"$tools/$1.wanted"

@@ -73,7 +73,8 @@ export function buildScript(steps: Steps): string {
     frontEnd,
     // An earlier build's program must not pass for this one's.
     expected && `[ -d ${shellQuote(expected)} ] || rm -f ./${shellQuote(expected)}`,
-    command && userCommand(command),
+    // A command's own tags can bring cgo into the standard library, which only the C linker can link statically.
+    command && `GO_EXTLINK_ENABLED=$CGO_ENABLED ${userCommand(command)}`,
     expected &&
       `[ -f ${shellQuote(expected)} ] || ${fail(`build.command left no program at ${expected}; write it there, as with "go build -o ${expected}", or name it in a Procfile`)}`,
     copyFiles(steps),

@@ -17,7 +17,9 @@ const RUN_JAR = 'java $JAVA_OPTS -jar /app/.funcflow/app.jar';
 
 // Classes, compiled code and threads take about 200 MiB beside the heap, which is much of a small pod.
 const MEMORY_LIMIT = '$(cat /sys/fs/cgroup/memory.max /sys/fs/cgroup/memory/memory.limit_in_bytes 2>/dev/null)';
-const HEAP_PERCENT = `$([ "${MEMORY_LIMIT}" -lt ${2 ** 30} ] 2>/dev/null && echo 50 || echo 75)`;
+const isBelow = (bytes: number): string => `[ "${MEMORY_LIMIT}" -lt ${bytes} ] 2>/dev/null`;
+/** With no limit the share is of the whole node's memory, so it stays the JVM's own quarter. */
+const HEAP_PERCENT = `$(if ${isBelow(2 ** 30)}; then echo 50; elif ${isBelow(2 ** 50)}; then echo 75; else echo 25; fi)`;
 const EXPORTS = [
   'SERVER_PORT="$PORT" QUARKUS_HTTP_PORT="$PORT" MICRONAUT_SERVER_PORT="$PORT"',
   `JAVA_TOOL_OPTIONS="-XX:MaxRAMPercentage=${HEAP_PERCENT} -XX:+ExitOnOutOfMemoryError $JAVA_TOOL_OPTIONS"`,

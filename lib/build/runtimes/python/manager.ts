@@ -91,7 +91,8 @@ function pdm(own: Pyproject): Manager {
   const install = 'pdm install --check --prod --no-editable';
   return {
     finding: { value: 'pdm', from: 'pdm.lock' },
-    install: lines("fetch_tool pdm '>=2,<3'", 'clear_packages', `${install} --no-self`),
+    // PDM accepts any hishel, and fails on its second version.
+    install: lines("fetch_tool pdm '>=2,<3' 'hishel<2'", 'clear_packages', `${install} --no-self`),
     installOwn: scriptNames(own).length > 0 ? install : undefined,
     manifests: ['pyproject.toml', 'pdm.lock', 'pdm.toml'],
     localPaths,
