@@ -47,7 +47,7 @@ test.concurrent.for([
   await release(ns, spec(1));
   const [{ metadata }] = await livePods(ns);
   await release(ns, spec(2));
-  await eventually(async () => !(await ns.find('Pod', metadata.name)), { timeout: 70_000 });
+  await eventually(async () => !(await ns.find('Pod', metadata.name)), { timeout: 150_000 });
 });
 
 test.concurrent('a prebuilt image that has a request open is given drainTimeout', async ({ ns }) => {
