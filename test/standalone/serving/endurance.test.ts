@@ -1,9 +1,9 @@
 import { crash } from '../../faults/faults.ts';
-import { expect, test } from '../../support/index.ts';
+import { eventually, expect, test } from '../../support/index.ts';
 import { startLoad } from '../../support/load.ts';
 import { operatorIsReady } from '../../support/operator.ts';
 import { canaryOf, patient, sleepAndWake, sleepy, untilRouted, untilWeight } from '../../support/routing.ts';
-import { onlyDeployment, release } from '../../support/serving.ts';
+import { release } from '../../support/serving.ts';
 
 test('no request is lost over 50 cycles of sleep and wake', async ({ ns }) => {
   await release(ns, patient('hi', sleepy('1s')));
@@ -31,7 +31,8 @@ test('a good canary completes with no request lost, though the operator is kille
     await operatorIsReady();
   }
   expect((await ns.waitForPhase('hello', 'Ready')).status.serving).toBe(2);
-  await onlyDeployment(ns);
+  // After a restart, replaced pods stay for 65 s.
+  await eventually(async () => expect(await ns.list('Deployment')).toHaveLength(1), { timeout: 120_000 });
   await load.untilAnswer('two');
   expect((await load.stop()).failures).toEqual([]);
 });
