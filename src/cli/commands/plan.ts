@@ -28,7 +28,7 @@ export async function plan(dir: string, options: PlanOptions): Promise<void> {
   const root = repositoryOf(folder);
   const build = { runtime: runtime.data, version: options.runtimeVersion, command: options.command };
   const project = await inspect(localSnapshot(root), relative(root, folder), { build, images: baseImages() });
-  if (options.output) printData(project.detected, options.output);
+  if (options.output) await printData(project.detected, options.output);
   else console.log(describeDetected(project.detected));
-  await requireStart(project, false);
+  requireStart(project, false);
 }
