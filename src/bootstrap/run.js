@@ -22,7 +22,7 @@ const TASKS = {
   format: [['prettier', '--write', '--log-level=warn', ...(args.length > 0 ? args : ['.'])]],
   generate: [['node', 'deploy/generate.ts', ...args]],
   test: args.length > 0 ? [vitest] : [...lint, build, vitest],
-  faults: [build, ['env', 'FAULT_SEEDS=1,2,3,4,5', 'FAULT_COUNT=40', ...vitest, 'disruptive/faults']],
+  faults: [build, ['env', 'FAULT_SEEDS=1,2,3,4,5', 'FAULT_COUNT=40', 'node', 'test/standalone/run.ts', 'faults']],
   check: [build, ['node', 'test/standalone/run.ts', ...args]],
   bench: [build, ['node', 'test/bench/main.ts', ...args]],
 };

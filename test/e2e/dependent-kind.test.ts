@@ -2,6 +2,7 @@ import type { Services } from '../../activities/services.ts';
 import type { Ref } from '../../crds/metadata.ts';
 import { Kube } from '../../lib/kube/client.ts';
 import { Cluster } from '../../lib/kube/cluster.ts';
+import { Informer } from '../../lib/kube/informer.ts';
 import { Inputs } from '../../lib/kube/inputs.ts';
 import { functionStatusOf } from '../../lib/release/function-status.ts';
 import { observe } from '../../lib/release/observe.ts';
@@ -10,7 +11,6 @@ import { Repairs } from '../../lib/release/repair.ts';
 import type { Dependent } from '../../lib/serving/dependent.ts';
 import { dependents } from '../../lib/serving/dependents/index.ts';
 import { FunctionWatcher } from '../../src/watcher/functions.ts';
-import { Informer } from '../../src/watcher/informer.ts';
 import { eventually, expect, IMAGES, sandbox, test, type Namespace } from '../support/index.ts';
 import { conditionOf, release, saying, untilGone } from '../support/serving.ts';
 

@@ -30,6 +30,7 @@ program
 const FOLDERS = {
   projects: 'release projects of each language, manager and framework, and compare warm builds with cold ones',
   serving: 'draining, wrong ports, the Knative target, 50 cycles of sleep and wake, and a canary with no operator',
+  operating: 'the Temporal UI in a browser, releases that resume by themselves, and a search for planted secrets',
   install:
     'install with Helm and the plain manifest, run two replicas on an external Temporal, and release a very large source',
 };
@@ -46,6 +47,10 @@ for (const [folder, description] of Object.entries(FOLDERS))
         maxConcurrency: 3,
       }),
     );
+program
+  .command('faults')
+  .description('one round of the fault test')
+  .action(() => check('faults', onSandbox));
 program
   .command('ocm')
   .description("carry Functions with OCM's work agent, and offer the add-on and the bundle to the real CRDs")

@@ -20,8 +20,8 @@ export const INPUTS_ANNOTATION = 'funcflow.dev/inputs';
 export const SPEC_ANNOTATION = 'funcflow.dev/spec';
 
 const BUILDAH_USER = 1000;
-/** A node shares its CPU by requests, and a build's is no more than a function's so that it never starves one. */
-const BUILD_RESOURCES = { requests: { cpu: '10m', memory: '256Mi' }, limits: { cpu: '2', memory: '2Gi' } };
+/** A busy node shares its CPU by requests. More would starve functions, and less would starve the build. */
+const BUILD_RESOURCES = { requests: { cpu: '50m', memory: '256Mi' }, limits: { cpu: '2', memory: '2Gi' } };
 /** How long a builder waits for an operator that is down. */
 const COLLECTION_SECONDS = 6 * 3600;
 

@@ -45,7 +45,7 @@ test('with the registry down, status shows the attempts and the cause, and the r
   const fn = await ns.waitFor('hello', ({ status }) => status.attempt?.attempts >= 2);
   expect(ready(fn)).toMatchObject({
     reason: 'RegistryUnavailable',
-    message: expect.stringMatching(/attempt \d+: .*ECONNREFUSED/),
+    message: expect.stringMatching(/attempt \d+: .*(ECONNREFUSED|connection refused)/),
   });
   await services.start('registry');
   expect((await ns.waitForPhase('hello', 'Ready')).status.serving).toBe(1);

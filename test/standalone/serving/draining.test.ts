@@ -1,6 +1,6 @@
 import { consistently, eventually, expect, IMAGES, test } from '../../support/index.ts';
 import { startLoad } from '../../support/load.ts';
-import { heldBuild, runningBuild } from '../../support/releases.ts';
+import { runningBuild } from '../../support/releases.ts';
 import { patient, sleepy, untilRouted } from '../../support/routing.ts';
 import { livePods, release, untilSays } from '../../support/serving.ts';
 import { applyInvocation, callsTo, outcomeOf, witness } from '../../support/witness.ts';
@@ -120,19 +120,14 @@ test.concurrent("builds and pods meet a LimitRange's minimums", async ({ ns }) =
   await untilSays(ns, 'hi');
 });
 
-test.concurrent('a build asks for no more CPU than a function, so it cannot starve one', async ({ ns }) => {
+test('a function answers in time while every build slot keeps the node busy', async ({ ns }) => {
   await release(ns, patient('hi'));
-  await ns.applyFunction('building', { source: { inline: heldBuild('x') } });
-  const shares = async ({ metadata }: any) =>
-    Number(
-      await ns.kubectl(
-        'exec',
-        metadata.name,
-        '--',
-        'sh',
-        '-c',
-        'cat /sys/fs/cgroup/cpu.weight 2>/dev/null || cat /sys/fs/cgroup/cpu/cpu.shares',
-      ),
-    );
-  expect(await shares(await runningBuild(ns, 'building'))).toBeLessThanOrEqual(await shares((await livePods(ns))[0]));
+  await untilSays(ns, 'hi');
+  const build = 'echo "build in a loop"; for n in 1 2; do yes >/dev/null & done; sleep 60';
+  const inline = { 'server.js': '', 'package.json': JSON.stringify({ scripts: { build } }) };
+  const names = ['a', 'b', 'c', 'd'];
+  for (const name of names) await ns.applyFunction(name, { source: { inline } });
+  for (const name of names) await runningBuild(ns, name);
+  // Five seconds is what its liveness probe allows.
+  await consistently(async () => (await ns.call('hello', { timeout: 5000 })).body === 'hi', { timeout: 20_000 });
 });

@@ -75,10 +75,11 @@ describe('git URLs', () => {
     'https://example.com\\@example.org/a',
   ])('%s is refused', (url) => expect(() => parseGitUrl(url)).toThrow(/a git URL must be/));
 
-  test('an accepted URL has the host that its text starts with', async () => {
+  test('an accepted URL has the host that follows any user name', async () => {
     const holds = fc.property(host, noise('/', ':', '@', '\\', '#', '?', '\t', '80'), (host, rest) => {
       const url = unlessRefused(() => parseGitUrl(`https://${host}${rest}`));
-      if (url) expect(url.hostname).toBe(`${host}${rest}`.replace(/^[\w.-]+@/, '').split(/[:/]/)[0]);
+      const [written] = `${host}${rest}`.replace(/^[\w.-]+@/, '').split(/[:/]/);
+      if (url) expect(url.hostname).toBe(new URL(`https://${written}`).hostname);
     });
     await fc.assert(holds, { numRuns: 2000 });
   });

@@ -1,12 +1,12 @@
-/** `npm test` runs one round of the faults on one seed. `npm run faults` sets FAULT_SEEDS and FAULT_COUNT higher. */
+/** `npm run check -- faults` runs one round of the faults on one seed. `npm run faults` sets FAULT_SEEDS and FAULT_COUNT higher. */
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as fc from 'fast-check';
-import { crash, faultsFor } from '../../faults/faults.ts';
-import { Fleet, type Pick } from '../../faults/fleet.ts';
-import { Holder } from '../../faults/holders.ts';
-import { expectConverged } from '../../faults/verdict.ts';
-import { eventually, expect, test } from '../../support/index.ts';
-import { operatorIsReady, wipeTemporal } from '../../support/operator.ts';
+import { crash, faultsFor } from '../faults/faults.ts';
+import { Fleet, type Pick } from '../faults/fleet.ts';
+import { Holder } from '../faults/holders.ts';
+import { expectConverged } from '../faults/verdict.ts';
+import { eventually, expect, test } from '../support/index.ts';
+import { operatorIsReady, wipeTemporal } from '../support/operator.ts';
 
 const seeds = (process.env.FAULT_SEEDS ?? '1').split(',').map(Number);
 const count = Number(process.env.FAULT_COUNT ?? 10);

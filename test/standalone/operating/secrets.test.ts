@@ -13,8 +13,8 @@ import {
   test,
   type KubeObject,
   type Namespace,
-} from '../support/index.ts';
-import { applyInvocation, outcomeOf } from '../support/witness.ts';
+} from '../../support/index.ts';
+import { applyInvocation, outcomeOf } from '../../support/witness.ts';
 
 /** Builds queue for a slot with those of other tests. */
 const patience = { timeout: 600_000 };

@@ -1,10 +1,10 @@
 import { once } from 'node:events';
 import { createInterface } from 'node:readline';
-import { launchBrowser } from '../support/browser.ts';
-import { server } from '../support/releases.ts';
-import { BUILD_ONLY } from '../support/building/index.ts';
-import { eventually, expect, Repo, run, test } from '../support/index.ts';
-import { temporal } from '../support/sandbox.ts';
+import { launchBrowser } from '../../support/browser.ts';
+import { server } from '../../support/releases.ts';
+import { BUILD_ONLY } from '../../support/building/index.ts';
+import { eventually, expect, Repo, run, test } from '../../support/index.ts';
+import { temporal } from '../../support/sandbox.ts';
 
 // It answers badly until a Service that it needs exists, so a retry with no other change can mend its release.
 const SERVER = `require('node:http').createServer((request, response) =>

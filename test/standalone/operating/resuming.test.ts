@@ -1,11 +1,11 @@
 import { gzipSync } from 'node:zlib';
 import { buffer } from 'node:stream/consumers';
-import { tarOf, textFiles } from '../../lib/build/archive.ts';
-import { BUILD_ONLY } from '../support/building/index.ts';
-import { credentials, eventually, expect, Repo, test } from '../support/index.ts';
-import type { Namespace } from '../support/namespace.ts';
-import { conditionOf, release } from '../support/serving.ts';
-import { saying } from '../support/serving.ts';
+import { tarOf, textFiles } from '../../../lib/build/archive.ts';
+import { BUILD_ONLY } from '../../support/building/index.ts';
+import { credentials, eventually, expect, Repo, test } from '../../support/index.ts';
+import type { Namespace } from '../../support/namespace.ts';
+import { conditionOf, release } from '../../support/serving.ts';
+import { saying } from '../../support/serving.ts';
 
 const untilReason = (ns: Namespace, reason: string, name = 'hello') =>
   ns.waitFor(
