@@ -1,7 +1,7 @@
 import { fileURLToPath } from 'node:url';
 import { defineConfig } from 'vitest/config';
 
-const onSandbox = { globalSetup: 'test/support/global-setup.ts', testTimeout: 240_000, hookTimeout: 240_000 };
+const onSandbox = { globalSetup: 'test/support/global-setup.ts', testTimeout: 420_000, hookTimeout: 240_000 };
 
 // The groups run in order, so disruptive tests have the sandbox to themselves.
 const projects = [

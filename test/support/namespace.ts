@@ -85,7 +85,8 @@ export class Namespace {
         const { generation } = fn.metadata;
         throw new Error(`${this.name}/${name} did not reach ${what}.\n${stringify({ generation, status: fn.status })}`);
       },
-      { timeout: 120_000, ...patience },
+      // The first build of a run waits for its image, while other tests keep the cores busy.
+      { timeout: 240_000, ...patience },
     );
   }
 

@@ -22,7 +22,7 @@ export async function runningBuild(ns: Namespace, name: string) {
       const pod = pods.find(({ metadata }) => !metadata.deletionTimestamp);
       return (await ns.kubectl('logs', pod!.metadata.name)).includes('\nbuild in ') && pod!;
     },
-    { timeout: 120_000, interval: 500 },
+    { timeout: 240_000, interval: 500 },
   ) as Promise<any>;
 }
 
