@@ -39,16 +39,20 @@ async function snapshot(ns: Namespace) {
 test('with the registry down, status shows the attempts and the cause, and the release then finishes', async ({
   ns,
 }) => {
+  // The base images go down with it. A first release pins those, so that it is the push that meets the outage.
+  await ns.applyFunction('hello', inline('first'));
+  await ns.waitForPhase('hello', 'Ready');
   await services.stop('registry');
   onTestFinished(() => services.start('registry'));
-  await ns.applyFunction('hello', inline('hello'));
+  await ns.applyFunction('hello', inline('second'));
   const fn = await ns.waitFor('hello', ({ status }) => status.attempt?.attempts >= 2);
   expect(ready(fn)).toMatchObject({
     reason: 'RegistryUnavailable',
     message: expect.stringMatching(/attempt \d+: .*(ECONNREFUSED|connection refused)/),
   });
   await services.start('registry');
-  expect((await ns.waitForPhase('hello', 'Ready')).status.serving).toBe(1);
+  await ns.waitFor('hello', ({ status }) => status.serving === 2);
+  await eventually(async () => expect((await ns.call('hello')).body).toBe('second'));
 });
 
 test('a short outage while a prebuilt image is read is waited out, so it runs pinned and on its port', async ({
