@@ -3,7 +3,7 @@ import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { pack, type Header } from 'tar-stream';
 import { APP_USER } from '../kube/pods.ts';
-import type { Entry, Visitor } from '../source/source.ts';
+import { isScript, type Entry, type Visitor } from '../source/source.ts';
 import { hashOf } from '../support/hash.ts';
 import type { Project } from './project.ts';
 
@@ -19,7 +19,7 @@ export function textFiles(prefix: string, files: Record<string, string | Buffer>
       await visit({
         path: prefix + path,
         size: content.length,
-        executable: content.subarray(0, 2).toString() === '#!',
+        executable: isScript(content),
         content,
       });
     }
@@ -43,7 +43,7 @@ export function fileVersions(project: Project, which: 'includes' | 'ships'): Map
 /** Some of the files that `fileVersions` names. */
 export function projectFiles(prefix: string, { source, generated }: Project, paths: string[]): Contents {
   const fromSource = new Set(paths.filter((path) => !Object.hasOwn(generated, path)));
-  const added = Object.entries(generated).filter(([path]) => paths.includes(path));
+  const added = paths.filter((path) => !fromSource.has(path)).map((path) => [path, generated[path] ?? ''] as const);
   return async (visit) => {
     const take: Visitor = async (entry) => {
       if (fromSource.has(entry.path)) await visit({ ...entry, path: prefix + entry.path });
@@ -64,9 +64,25 @@ export class Tar {
     if (name.startsWith('app/')) await this.#addFolder(posix.dirname(name));
     const header = { name, mode: executable ? 0o755 : 0o644, ...(name.startsWith('etc/') && { uid: 0, gid: 0 }) };
     if (linkTarget) await this.#write({ name, type: 'symlink', linkname: linkTarget, mode: 0o777 });
-    else if (Buffer.isBuffer(content)) await this.#write(header, content);
+    else await this.addAs(header, { size, content });
+  }
+
+  /** Adds one entry, just as the header says. */
+  async addAs(
+    header: Partial<Header> & { name: string },
+    { size, content }: Pick<Entry, 'size' | 'content'>,
+  ): Promise<void> {
+    if (Buffer.isBuffer(content)) await this.#write(header, content);
     else if (size <= SMALL_FILE) await this.#write(header, Buffer.concat((await Array.fromAsync(content)) as Buffer[]));
     else await pipeline(content, this.#pack.entry(withDefaults({ ...header, size })));
+  }
+
+  /** Ends the tar when `write` does, or with its error. */
+  fillWith(write: () => Promise<void>): void {
+    write().then(
+      () => this.end(),
+      (error: Error) => this.end(error),
+    );
   }
 
   end(error?: Error): void {
@@ -94,12 +110,8 @@ function withDefaults<T extends object>(header: T): T & Partial<Header> {
 
 export function tarOf(contents: Contents[]): Readable {
   const tar = new Tar();
-  async function write(): Promise<void> {
+  tar.fillWith(async () => {
     for (const files of contents) await files((entry) => tar.add(entry));
-  }
-  write().then(
-    () => tar.end(),
-    (error: Error) => tar.end(error),
-  );
+  });
   return tar.stream;
 }

@@ -5,6 +5,7 @@ import { FORMAT_LABEL, onlyPort, PROBES_LABEL, runsAsNonRoot, type ImageConfig }
 import { withLayers, withSettings, type Image } from '../registry/image.ts';
 import { hashOf } from '../support/hash.ts';
 import { withScratch } from '../support/scratch.ts';
+import { fillTemplate } from './fill-template.ts';
 import type { ImageInputs, Order } from './plan.ts';
 import type { Project } from './project.ts';
 import { buildsImage } from './runtimes/runtime.ts';
@@ -41,7 +42,8 @@ export async function assemble(
   const { image, own } = await withScratch(settings.workDir, async (dir) => {
     const top = sourceLayers({ project, repository, hasOwnBase }, dir, signal);
     top.then(({ pushed }) => pushed).catch(() => undefined);
-    const [below, { layers, pushed }] = await Promise.all([built, top]);
+    const filled = built.then((image) => fillTemplate({ project, repository }, image, dir, signal));
+    const [below, { layers, pushed }] = await Promise.all([filled, top]);
     const own = buildsImage(recipe) ? (below.config.config ?? {}) : undefined;
     const whole = withSettings(withLayers(below, layers), {
       ...startOf(project),

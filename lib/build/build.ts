@@ -113,11 +113,7 @@ async function runBuild(
   const run = { code, log: (await mask)(log), cache: { builder, plan } };
   if (code !== 0) return depsStored ? depsStored.then(() => ({ run })) : { run };
 
-  const image = !start
-    ? await collectImage(builder, repository, dir)
-    : deps && tags.app
-      ? await addLayer('app', deps)
-      : deps;
+  const image = !start ? await collectImage(builder, plan, dir) : deps && tags.app ? await addLayer('app', deps) : deps;
   const stored = image && (tags.app ? tag(image, tags.app) : depsStored);
   if (!stored) throw missingOutput('a layer');
   await Promise.all(pushes);

@@ -1,9 +1,9 @@
 // The two ends of a Dockerfile's build: buildah's flags, and the image that it leaves as an OCI layout.
 import { join } from 'node:path';
 import { z } from 'zod';
-import type { ImageRepository } from '../registry/image-repository.ts';
 import { digestText, imageOf, manifestSchema, type Image } from '../registry/image.ts';
 import { missingOutput, type Builder } from './builder/builder.ts';
+import { asTemplate } from './fill-template.ts';
 import type { BuildPlan, Order } from './plan.ts';
 
 const index = z.object({
@@ -26,7 +26,7 @@ export function buildahFlags(
 }
 
 /** Pushes the layers that the repository lacks. */
-export async function collectImage(builder: Builder, repository: ImageRepository, dir: string): Promise<Image> {
+export async function collectImage(builder: Builder, { repository, template }: BuildPlan, dir: string): Promise<Image> {
   const blob = (digest: string): string => `image/blobs/${digest.replace(':', '/')}`;
   const json = async (name: string): Promise<unknown> => JSON.parse((await builder.bytes(name)).toString());
   const newest = index
@@ -43,5 +43,5 @@ export async function collectImage(builder: Builder, repository: ImageRepository
       await repository.pushLayer(layer, file);
     }),
   );
-  return image;
+  return template ? asTemplate(image, template) : image;
 }

@@ -16,6 +16,7 @@ import type { Project } from './project.ts';
 import type { Projects } from './projects.ts';
 import { buildsImage, type Manifests } from './runtimes/runtime.ts';
 import { definitions, keptFolders } from './script.ts';
+import { usableTemplate, type Template } from './template.ts';
 
 export type PlanServices = KubeServices & { registry: Registry; projects: Projects };
 
@@ -42,6 +43,8 @@ export interface BuildPlan extends ImageInputs {
   base: string;
   builder: string;
   nodeImage?: string;
+  /** Set when the builder makes a template. The project then has its placeholders as generated files. */
+  template?: Template;
   env: EnvVar[];
   /** Fingerprints of the Secrets and ConfigMaps that the build can read. */
   inputs: Record<string, string>;
@@ -109,9 +112,10 @@ export async function planBuild(services: PlanServices, order: Order): Promise<B
   const env = mergeEnv(funcYaml?.buildEnv, spec.build.env);
   const secrets = [spec.build.packagesSecretRef, buildsImage(recipe) ? spec.build.secretRef : undefined];
   const read = [...podInputs({ env }), ...secrets.flatMap((ref) => (ref ? `Secret/${ref.name}` : []))];
-  const [images, inputs] = await Promise.all([
+  const [images, inputs, template] = await Promise.all([
     pinImages(services, order, imageInputs),
     services.inputs.fingerprints(metadata.namespace, read, true),
+    usableTemplate(services.registry, imageInputs, env, Boolean(order.rebuild)),
   ]);
   const contentsOf = ({ paths = [], generated: made = {} }: Partial<Manifests> = {}): [string, unknown][] => [
     ...paths.map((path): [string, unknown] => [path, source.files.get(path)?.id]),
@@ -123,8 +127,9 @@ export async function planBuild(services: PlanServices, order: Order): Promise<B
   // With the namespace in it, tenants who share a repository do not share what their code made.
   const family = hashOf([metadata.namespace, env, inputs, images, definitions(project), fixed]).slice(0, 12);
   const installKey = hashOf([family, manifests]);
+  const contents = template?.key ?? source.tree;
   const built =
-    build && hashOf([installKey, recipe.environment, build, source.tree, generated, recipe.jobFiles, project.folder]);
+    build && hashOf([installKey, recipe.environment, build, contents, generated, recipe.jobFiles, project.folder]);
   const deps = install?.production ? installKey : build?.output === 'files-and-libraries' ? built : undefined;
   const tags = {
     deps: deps && `deps-${deps}`,
@@ -136,5 +141,6 @@ export async function planBuild(services: PlanServices, order: Order): Promise<B
   };
   const seconds = Math.ceil(milliseconds(spec.build.timeout) / 1000);
   const key = hashOf([tags, order.rebuild]);
-  return { ...imageInputs, ...images, env, inputs, seconds, family, installKey, key, tags };
+  const sent = template ? { ...project, generated: template.placeholders } : project;
+  return { ...imageInputs, ...images, project: sent, template, env, inputs, seconds, family, installKey, key, tags };
 }

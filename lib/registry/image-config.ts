@@ -12,6 +12,7 @@ export interface ImageConfig {
   WorkingDir?: string;
   ExposedPorts?: Record<string, object>;
   Labels?: Record<string, string>;
+  OnBuild?: string[] | null;
 }
 
 export function runsAsNonRoot({ User = '' }: ImageConfig): boolean {

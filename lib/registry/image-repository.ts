@@ -58,6 +58,11 @@ export class ImageRepository {
     return { ...image, pinned: `${this.name}@${digest}` };
   }
 
+  /** The caller must know that it is within the limit of an answer. */
+  async smallBlob(digest: string): Promise<Buffer> {
+    return (await this.#send(`blobs/${digest}`, {}, [200])).body;
+  }
+
   async hasBlob(digest: string): Promise<boolean> {
     return (await this.#send(`blobs/${digest}`, { method: 'HEAD' }, [200, 401, 403, 404])).status === 200;
   }

@@ -63,6 +63,15 @@ export function withLayers(image: Image, added: Layer[]): Image {
   };
 }
 
+export function withLayerAt(image: Image, index: number, { digest, size, diffId }: Layer): Image {
+  const { format, layers, config } = image;
+  return {
+    format,
+    layers: layers.with(index, { mediaType: FORMATS[format].layer, digest, size }),
+    config: { ...config, rootfs: { ...config.rootfs, diff_ids: config.rootfs.diff_ids.with(index, diffId) } },
+  };
+}
+
 export function withSettings(image: Image, settings: ImageConfig): Image {
   const before = image.config.config;
   const config = { ...before, ...settings, Labels: { ...before?.Labels, ...settings.Labels } };

@@ -31,6 +31,11 @@ export interface Source {
   walk(visit: Visitor, wanted?: string[]): Promise<void>;
 }
 
+/** A file with no mode of its own is executable if it names its interpreter. */
+export function isScript(content: Buffer): boolean {
+  return content.toString('latin1', 0, 2) === '#!';
+}
+
 export function isSafePath(path: string): boolean {
   return path.split('/').every((part) => !['', '.', '..', '.git'].includes(part.toLowerCase()) && !part.includes('\0'));
 }
@@ -74,12 +79,15 @@ export function inlineSource(inline: Record<string, string>): Source {
     files: new Map(
       contents
         .entries()
-        .map(([path, content]) => [path, { id: hashOf(content.toString()), size: content.length, isLink: false }]),
+        .map(([path, content]) => [
+          path,
+          { id: hashOf(content.toString()), size: content.length, isLink: false, executable: isScript(content) },
+        ]),
     ),
     read: (path) => Promise.resolve(contents.get(path) ?? Buffer.alloc(0)),
     async walk(visit) {
       for (const [path, content] of contents) {
-        await visit({ path, size: content.length, executable: content.subarray(0, 2).toString() === '#!', content });
+        await visit({ path, size: content.length, executable: isScript(content), content });
       }
     },
   };

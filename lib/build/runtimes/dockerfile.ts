@@ -77,7 +77,7 @@ async function recipe(given: Context): Promise<Recipe> {
   const context = build.dockerfile?.context ? repository.folder(build.dockerfile.context) : folder;
   const { path, text } = await findDockerfile(given, repository);
   const ignore = await ignoreFileOf(repository, path, context);
-  const { sources, base, start } = readInstructions(text);
+  const { sources, base, start, ending } = readInstructions(text);
 
   const isSelfContained = context.path === folder.path && isWithin(folder.path, path);
   const taken = isSelfContained ? undefined : await takenFrom(context, await contentsOf(context), sources, ignore);
@@ -104,6 +104,7 @@ async function recipe(given: Context): Promise<Recipe> {
     },
     jobFiles: { [`${JOB_FOLDER}/Dockerfile`]: text, ...(ignore !== undefined && { [`${JOB_FOLDER}/ignore`]: ignore }) },
     build: { script: lines(emptied.length > 0 && `mkdir -p ${shellWords(emptied)}`, SCRIPT), output: 'image' },
+    ending,
   };
 }
 

@@ -8,6 +8,7 @@ import type { Files, Folder } from '../files.ts';
 import type { LockUse } from '../locks/lock.ts';
 import type { Start } from '../start-script.ts';
 import type { VersionFinding } from '../versions.ts';
+import type { Ending } from './docker/instructions.ts';
 
 /** What a runtime decides from. */
 export interface Context {
@@ -99,6 +100,8 @@ export interface Recipe {
   install?: Install;
   /** Without it, the source itself is shipped. */
   build?: Build;
+  /** The steps of a Dockerfile that a commit can do again without a builder. */
+  ending?: Ending;
   /** How the image starts: through a script, which needs a shell there, or as one program. */
   start?: Start | { program: string; args?: string[] };
   /** Files added to the source, relative to /app. */

@@ -1,9 +1,10 @@
 // The request path: waking, the router's own cost, and a crowd that sleeps.
-import { writeFile } from 'node:fs/promises';
+import { copyFile, mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { request } from 'undici';
 import { stringify } from 'yaml';
+import { IMAGES } from '../../../src/sandbox/images/names.ts';
 import { api } from '../../support/api.ts';
 import { eventually } from '../../support/eventually.ts';
 import { run } from '../../support/sandbox.ts';
@@ -11,7 +12,7 @@ import { podSpecOf, rollOut } from '../bare.ts';
 import { History } from '../builds/history.ts';
 import { isReady, startServing, system } from '../funcflow.ts';
 import { repeat, timed, type Context, type Group } from '../group.ts';
-import { prebuild, withFolder } from '../images.ts';
+import { appendFolder, prebuild, repositoryOf, withFolder } from '../images.ts';
 import { serving } from '../observe.ts';
 import { go } from '../projects/go.ts';
 import { node } from '../projects/node.ts';
@@ -21,7 +22,6 @@ import { resourceVersions } from './rest.ts';
 
 const WAKES = 9;
 const SLEEPY = { autoscale: { min: 0, max: 1, idleAfter: '1s' } };
-const TRAEFIK_PORT = 18_080;
 
 const routers = () => system.list('Pod', 'app.kubernetes.io/name=funcflow-router');
 const addressOf = (space: Workspace, name: string) => space.get('Service', name)!.spec.clusterIP;
@@ -85,7 +85,37 @@ async function load(program: string, url: string): Promise<{ rate: number; media
   return { rate, median: Number(amount) / (unit === 'us' ? 1000 : 1) };
 }
 
-/** Both proxies are called at their own address, one process each, before the same pod. */
+/** Starts Traefik in a pod with a router's resources and restrictions, and returns its address. */
+async function startTraefik(space: Workspace, program: string, pod: string, dir: string): Promise<string> {
+  const [folder, image] = [join(dir, 'traefik'), `${repositoryOf(space, 'traefik')}:1`];
+  const routes = {
+    routers: { all: { rule: 'PathPrefix(`/`)', service: 'pod' } },
+    services: { pod: { loadBalancer: { servers: [{ url: pod }] } } },
+  };
+  await mkdir(folder);
+  await copyFile(program, join(folder, 'traefik'));
+  await writeFile(join(folder, 'routes.yaml'), stringify({ http: routes }));
+  await appendFolder(IMAGES.static, folder, image);
+  const command = [
+    '/app/traefik',
+    '--entrypoints.web.address=:8080',
+    '--providers.file.filename=/app/routes.yaml',
+    '--global.checknewversion=false',
+  ];
+  const { containers, securityContext } = (await routers())[0].spec;
+  const { resources, securityContext: own } = containers[0];
+  const container = { name: 'traefik', image, command, resources, securityContext: own };
+  await space.ns.apply({
+    kind: 'Pod',
+    metadata: { name: 'traefik' },
+    spec: { containers: [container], securityContext },
+  });
+  const url = `http://${await space.until(() => space.get('Pod', 'traefik')?.status.podIP)}:8080/`;
+  await eventually(async () => (await request(url)).statusCode === 200);
+  return url;
+}
+
+/** Both proxies are called at their own pod's address, one process each, before the same pod. */
 async function throughput({ options, runs, report, note }: Context, space: Workspace, dir: string): Promise<void> {
   const { wrk, traefik } = options;
   if (!wrk || !traefik)
@@ -95,47 +125,29 @@ async function throughput({ options, runs, report, note }: Context, space: Works
   await space.until(() => isReady(space.get('Function', 'warm')));
   const pod = `http://${space.all('Pod')[0].status.podIP}:8080/`;
   const { port } = (await space.ns.get('EndpointSlice', 'warm-router')).ports[0];
-  const file = join(dir, 'traefik.yaml');
-  await writeFile(
-    file,
-    stringify({
-      http: {
-        routers: { all: { rule: 'PathPrefix(`/`)', service: 'pod' } },
-        services: { pod: { loadBalancer: { servers: [{ url: pod }] } } },
-      },
-    }),
-  );
-  const flags = [
-    `--entrypoints.web.address=127.0.0.1:${TRAEFIK_PORT}`,
-    `--providers.file.filename=${file}`,
-    '--global.checknewversion=false',
+  const urls = [
+    `http://${(await routers())[0].status.podIP}:${port}/`,
+    await startTraefik(space, traefik, pod, dir),
+    pod,
   ];
-  const proxy = run([traefik, ...flags], { reject: false });
-  try {
-    const urls = [`http://${(await routers())[0].status.podIP}:${port}/`, `http://127.0.0.1:${TRAEFIK_PORT}/`, pod];
-    await eventually(async () => (await request(urls[1])).statusCode === 200);
-    // The first round warms each side up.
-    const rounds = (await repeat(runs(5) + 1, () => repeat(urls.length, (side) => load(wrk, urls[side])))).slice(1);
-    const rates = (side: number) => rounds.map((round) => round[side].rate);
-    report({
-      work: 'Through the router, warm: requests',
-      unit: 'per second',
-      samples: rates(0),
-      baseline: { name: 'Traefik', samples: rates(1) },
-      target: { kind: 'more', value: 1 },
-    });
-    const added = (side: number) => rounds.map((round) => (round[side].median - round[2].median) * 1000);
-    report({
-      work: 'Through the router, warm: time added',
-      unit: 'µs',
-      samples: added(0),
-      baseline: { name: 'Traefik', samples: added(1) },
-      target: { kind: 'under', value: 200 },
-    });
-  } finally {
-    proxy.kill();
-    await proxy;
-  }
+  // The first round warms each side up.
+  const rounds = (await repeat(runs(5) + 1, () => repeat(urls.length, (side) => load(wrk, urls[side])))).slice(1);
+  const rates = (side: number) => rounds.map((round) => round[side].rate);
+  report({
+    work: 'Through the router, warm: requests',
+    unit: 'per second',
+    samples: rates(0),
+    baseline: { name: 'Traefik', samples: rates(1) },
+    target: { kind: 'more', value: 1 },
+  });
+  const added = (side: number) => rounds.map((round) => (round[side].median - round[2].median) * 1000);
+  report({
+    work: 'Through the router, warm: time added',
+    unit: 'µs',
+    samples: added(0),
+    baseline: { name: 'Traefik', samples: added(1) },
+    target: { kind: 'under', value: 200 },
+  });
 }
 
 async function routerMemory(): Promise<number[]> {

@@ -1,4 +1,5 @@
-import { answer, released, server } from '../../support/building/index.ts';
+import { answer, BUILD_ONLY, buildLog, released, server } from '../../support/building/index.ts';
+import { filesOf } from '../../support/building/warm.ts';
 import { consistently, eventually, expect, IMAGES, Repo, test } from '../../support/index.ts';
 
 const LISTING = server("require('fs').readdirSync('/srv', { recursive: true }).sort().join(' ')")['server.js'];
@@ -40,4 +41,46 @@ test('a Dockerfile outside its context follows a link, and .dockerignore holds',
   await ns.applyFunction('app', { source: { git: { url, path: 'app' } }, build: { dockerfile: { context: 'src' } } });
   await released(ns, 'app');
   expect(await answer(ns, 'app')).toBe('a.js');
+});
+
+const copying = (...last: string[]) =>
+  dockerfile(
+    'RUN mkdir -m 750 /app && chown 7:7 /app && ln -s /app /link',
+    'COPY read.txt /app/',
+    'RUN cp /app/read.txt /app/made.txt',
+    'COPY --chown=nobody:nogroup . /link/',
+    'WORKDIR /app/work',
+    'COPY src/*.txt run.sh ./',
+    ...last,
+  );
+
+test("a change to files that a Dockerfile only copies takes no builder, and gives buildah's own files", async ({
+  ns,
+}) => {
+  const long = `src/${'längër/'.repeat(30)}name.txt`;
+  const repo = await Repo.create({
+    Dockerfile: copying(),
+    // A last RUN leaves nothing to fill in, so buildah makes all of this one.
+    whole: copying('RUN true'),
+    '.dockerignore': '*.key',
+    'secret.key': 'no',
+    'read.txt': 'first',
+    'run.sh': { executable: 'first' },
+    'src/a.txt': 'first',
+    'src/link': { symlink: 'a.txt' },
+    [long]: 'first',
+  });
+  const release = async (name: string, number: number, build = {}) => {
+    await ns.applyFunction(name, { source: { git: { url: repo.url, revision: repo.head } }, build, ...BUILD_ONLY });
+    return (await released(ns, name, number)).status.image;
+  };
+  await release('app', 1);
+  await repo.commit({ 'read.txt': 'second' });
+  await release('app', 2);
+  expect(await buildLog(ns, 'app', 2)).toContain('RUN cp');
+
+  await repo.commit({ 'run.sh': { executable: 'third' }, 'src/a.txt': 'third'.repeat(200_000), [long]: '' });
+  const filled = await release('app', 3);
+  expect(await buildLog(ns, 'app', 3)).toBeUndefined();
+  expect(await filesOf(filled)).toEqual(await filesOf(await release('whole', 1, { dockerfile: { path: 'whole' } })));
 });

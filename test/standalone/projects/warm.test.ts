@@ -1,6 +1,6 @@
 import { pythonServer } from '../../support/building/python.ts';
 import { expectWarmLikeCold, npmSubject } from '../../support/building/warm.ts';
-import { test } from '../../support/index.ts';
+import { kubectl, test } from '../../support/index.ts';
 
 test.for([2, 3, 4])('npm: a warm build gives the files of a build from nothing, with seed %i', async (seed, { ns }) => {
   await expectWarmLikeCold(ns, await npmSubject(), seed);
@@ -51,4 +51,32 @@ test('TypeScript: a warm compiler gives the files of a new one', async ({ ns }) 
     { start, changes, broken: [{ 'src/bad.ts': 'const n: number = "";' }, { 'src/bad.ts': null }] },
     1,
   );
+});
+
+test('Maven: a warm JVM gives the files of a new one', async ({ ns }) => {
+  const pom = (gson: string, word: string) => `<project><modelVersion>4.0.0</modelVersion>
+    <groupId>example</groupId><artifactId>app</artifactId><version>1</version>
+    <properties><maven.compiler.release>21</maven.compiler.release><word>${word}</word></properties>
+    <dependencies><dependency><groupId>com.google.code.gson</groupId><artifactId>gson</artifactId><version>${gson}</version></dependency></dependencies>
+    <build><resources><resource><directory>src/main/resources</directory><filtering>true</filtering></resource></resources></build>
+  </project>`;
+  const constant = (value: number) => ({
+    'src/main/java/Kinds.java': `class Kinds { static final int ONE = ${value}; }`,
+  });
+  const start = {
+    'pom.xml': pom('2.11.0', 'start'),
+    'src/main/resources/word.txt': '${word}',
+    'src/main/java/Main.java':
+      'public class Main { public static void main(String[] args) { System.out.println(Kinds.ONE); } }',
+    ...constant(0),
+  };
+  const changes = {
+    inline: (step: number) => constant(step + 1),
+    pom: (step: number) => ({ 'pom.xml': pom(step < 4 ? '2.10.1' : '2.13.1', `word${step}`) }),
+    file: (step: number) => ({ 'src/main/java/More.java': step < 4 ? 'class More {}' : null }),
+  };
+  const bad = 'src/main/java/Bad.java';
+  await expectWarmLikeCold(ns, { start, changes, broken: [{ [bad]: 'class {' }, { [bad]: null }] }, 1);
+  const [pod] = await ns.list('Pod', 'funcflow.dev/function=warm');
+  await kubectl('exec', '-n', ns.name, pod.metadata.name, '--', 'test', '-e', '/work/maven/done');
 });

@@ -13,7 +13,7 @@ export interface Subject {
 
 /** Each file below /app with its mode and hash, as a container would see them. */
 export async function filesOf(image: string): Promise<string[]> {
-  const list = `find app ! -name .package-lock.json \\( -type f -exec md5sum {} + \\) -o -true; find app -printf '%p %y %m %l\\n'`;
+  const list = `find app ! -name .package-lock.json \\( -type f -exec md5sum {} + \\) -o -true; find app -printf '%p %y %m %U:%G %l\\n'`;
   const script = `cd "$(mktemp -d)"; crane export "$0" - | tar -x app; (${list}) | sort; rm -rf "$PWD"`;
   return (await runInCluster(['sh', '-ec', script, image])).stdout.split('\n');
 }

@@ -1,15 +1,30 @@
 // What a Dockerfile takes from its context, and how its image starts.
-import { DockerfileParser, From, JSONInstruction, Onbuild, type Instruction } from 'dockerfile-ast';
+import { Arg, DockerfileParser, From, JSONInstruction, Onbuild, type Instruction } from 'dockerfile-ast';
 import { withinDeadline } from '../../../support/deadline.ts';
 
 /** The parser's time grows faster than its input. */
 const LONGEST = 32 * 1024;
+
+/** These only describe the image, and read no file. */
+const SETTINGS = /^(ARG|CMD|ENTRYPOINT|ENV|EXPOSE|HEALTHCHECK|LABEL|MAINTAINER|SHELL|STOPSIGNAL|USER|WORKDIR)$/;
+
+/** A Dockerfile's last steps, which copy from the context and run nothing. */
+export interface Ending {
+  steps: number;
+  copies: number;
+  /** The patterns that the steps before them read. */
+  earlierSources: string[];
+  /** Every image that the Dockerfile names, as written, and the defaults of the variables in those. */
+  images: string[];
+  defaults: Record<string, string | undefined>;
+}
 
 export interface Instructions {
   /** The patterns that COPY, ADD and bind mounts read, unless they cannot be told for sure. */
   sources?: string[];
   base?: string;
   start?: string;
+  ending?: Ending;
 }
 
 /** A variable can hold anything, so only the folders before it are known. */
@@ -55,6 +70,42 @@ function commandOf(instruction: Instruction | undefined): string | undefined {
   return listed.map((word) => word.getJSONValue()).join(' ') || (instruction?.getArgumentsContent() ?? undefined);
 }
 
+function isPlainCopy(instruction: Instruction): boolean {
+  return instruction.getKeyword() === 'COPY' && !/--from|<</.test(instruction.getTextContent());
+}
+
+/** `scratch` and the stages' own names are no images. */
+function imagesOf(all: Instruction[]): string[] {
+  const stages = new Set(['scratch']);
+  return all.flatMap((one) => {
+    const flags =
+      one instanceof JSONInstruction ? one.getFlags().map((flag) => `${flag.getName()}=${flag.getValue()}`) : [];
+    const named =
+      one instanceof From ? [one.getImage() ?? ''] : flags.flatMap((flag) => /\bfrom=([^,]*)/.exec(flag)?.[1] ?? []);
+    const images = named.filter((name) => !stages.has(name) && !/^\d+$/.test(name));
+    if (one instanceof From) stages.add(one.getBuildStage() ?? 'scratch');
+    return images;
+  });
+}
+
+function endingOf(all: Instruction[]): Ending | undefined {
+  const lastOther = all.findLastIndex((one) => !isPlainCopy(one) && !SETTINGS.test(one.getKeyword()));
+  const first = all.findIndex((one, index) => index > lastOther && isPlainCopy(one));
+  if (first < 0) return undefined;
+  const globals = all.slice(
+    0,
+    all.findIndex((one) => one instanceof From),
+  );
+  const properties = globals.flatMap((one) => (one instanceof Arg ? one.getProperties() : []));
+  return {
+    steps: all.length - first,
+    copies: all.slice(first).filter(isPlainCopy).length,
+    earlierSources: all.slice(0, first).flatMap(sourcesOf).map(knownPart),
+    images: [...new Set(imagesOf(all))],
+    defaults: Object.fromEntries(properties.map((one) => [one.getName(), one.getValue() ?? undefined])),
+  };
+}
+
 function read(text: string): Instructions {
   const all = DockerfileParser.parse(text).getInstructions();
   const last = all.findLastIndex((one) => one instanceof From);
@@ -66,6 +117,7 @@ function read(text: string): Instructions {
     sources: sources.length > 0 ? sources : undefined,
     base: (final('FROM') as From | undefined)?.getImage() ?? undefined,
     start: [commandOf(final('ENTRYPOINT')), commandOf(final('CMD'))].filter(Boolean).join(' ') || undefined,
+    ending: endingOf(all),
   };
 }
 

@@ -79,6 +79,31 @@ use_maven() {
   find $cache/repository -name '*.lastUpdated' -print0 -o -name maven-metadata-local.xml -printf '%h\0' | xargs -0r rm -rf
 }
 
+# Does what `mvn` does, through a Maven 3 that stays for the next build. The real command has the last word on a failure.
+resident_mvn() {
+  program=$(readlink -f "$(command -v mvn)")
+  home=${program%/bin/mvn} place=/work/maven
+  version=$(echo "$home $helpers $MAVEN_OPTS $JAVA_TOOL_OPTIONS" | cksum)
+  # Only /app outlasts a build, and these files and variables are read by the real command's own script.
+  if [ "$PWD" = /app -a -z "$MAVEN_ARGS" -a ! -e .mvn/jvm.config -a ! -e .mvn/extensions.xml ] && ls "$home"/lib/maven-embedder-3* >/dev/null 2>&1; then
+    pid= running=
+    [ ! -e $place/state ] || read -r pid running <$place/state
+    if [ "$running" != "$version" ] || [ ! -e "/proc/$pid/cwd" ]; then
+      [ -z "$pid" ] || kill "$pid" 2>/dev/null || true
+      rm -rf $place
+      mkdir $place
+      mkfifo $place/requests $place/output
+      setsid java -XX:MaxHeapFreeRatio=40 -XX:MinHeapFreeRatio=20 $MAVEN_OPTS -cp "$helpers:$home/boot/*" -Dclassworlds.conf="$home/bin/m2.conf" \
+        -Dmaven.home="$home" -Dmaven.multiModuleProjectDirectory=/app Resident $place </dev/null >/dev/null 2>&1 &
+      echo "$! $version" >$place/state
+    fi
+    rm -f $place/done
+    ! timeout 20 sh -c 'printf "%s\n" "$@" >$0' $place/requests "$@" || cat $place/output
+    [ ! -e $place/done ] || return 0
+  fi
+  mvn "$@"
+}
+
 use_gradle() {
   export GRADLE_USER_HOME="$HOME/.gradle"
   mkdir -p "$GRADLE_USER_HOME/init.d" $cache/gradle

@@ -10,7 +10,7 @@ import type { Tool } from './tool.ts';
 import { chooseJava } from './version.ts';
 
 const BUILD_FILES = ['pom.xml', ...GRADLE_BUILDS, ...GRADLE_SETTINGS];
-const HELPERS = ['Jar.java', 'Layers.java', 'Ship.java', 'Trust.java', 'funcflow.gradle'];
+const HELPERS = ['Jar.java', 'Layers.java', 'Resident.java', 'Ship.java', 'Trust.java', 'funcflow.gradle'];
 const BUILD_TOOL = /^(sh |bash )?(\.\/)?(mvn|gradle)w?(\s|$)/;
 /** The build links this to the jar that it finds. */
 const RUN_JAR = 'java $JAVA_OPTS -jar /app/.funcflow/app.jar';
@@ -62,7 +62,9 @@ async function recipe(context: Context): Promise<Recipe> {
     build: {
       script: lines(
         tool.setup,
-        build.command ? lines(userCommand(build.command), tool.afterUserCommand) : tool.command,
+        build.command
+          ? lines(userCommand(build.command), tool.afterUserCommand)
+          : (tool.residentCommand ?? tool.command),
         shellWords(['helper', 'Ship', '/app', OUTPUT, LIBRARIES, tool.output, mode, tool.mainClass ?? '']),
       ),
       output: 'files-and-libraries',

@@ -96,6 +96,7 @@ export async function maven({ folder }: Context): Promise<Tool> {
       ? ['-f', fromHere(top), '-pl', modules.map((module) => top.folder.relative(module.folder)).join(), '-am']
       : []),
   ];
+  const args = shellWords([...flags, 'package', ...(isPackaged ? [] : CLASSPATH)]);
   const isWar = textsAt(own.project, 'packaging')[0] === 'war' && !artifacts.has('spring-boot-maven-plugin');
   const mainClass = allTexts(own.project).find(([name]) => MAIN_CLASS.test(name))?.[1];
   return {
@@ -111,7 +112,8 @@ export async function maven({ folder }: Context): Promise<Tool> {
       // Maven leaves the classes of removed sources, and the jars of earlier versions.
       shellWords(['rm', '-rf', '--', ...needed.map((pom) => posix.join(folder.relative(pom.folder), 'target'))]),
     ),
-    command: shellWords(['mvn', ...flags, 'package', ...(isPackaged ? [] : CLASSPATH)]),
+    command: `mvn ${args}`,
+    residentCommand: `resident_mvn ${args}`,
     afterUserCommand:
       isPackaged || top || modules.length > 1 ? undefined : shellWords(['mvn', '-B', '-q', ...CLASSPATH]),
     output: 'target',

@@ -29,6 +29,8 @@ export interface Tool {
   /** Shell lines that make the tool ready. */
   setup: string;
   command: string;
+  /** Does the same through a process that stays for the next build. */
+  residentCommand?: string;
   /** Runs after `build.command`, for what `command` would have done besides. */
   afterUserCommand?: string;
   /** The name of the folders that it writes to. */
