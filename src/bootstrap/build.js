@@ -21,7 +21,7 @@ const TARGETS = {
   locks: {
     sources: ['lib'],
     output: 'dist/lock-worker.js',
-    build: () => bundle('lock-worker', 'lib/build/locks/lock-worker.ts'),
+    build: () => bundle('lock-worker', 'lib/build/locks/lock-worker.ts', true),
   },
   cli: { sources: PROGRAM_SOURCES, output: 'dist/cli.js', build: () => bundle('cli', 'src/cli/main.ts', true) },
   sandbox: {

@@ -91,6 +91,10 @@ export class Workspace {
   }
 
   async remove(): Promise<void> {
+    // A namespace that is deleted with pods in it waits for half their grace period, however soon they end.
+    for (const kind of this.all('Pod').length > 0 ? ['Function', 'Deployment', 'Pod'] : [])
+      await api('DELETE', collectionPath(await resourceOf(kind), this.ns.name));
+    await this.until(() => this.all('Pod').length === 0);
     await this.ns.remove();
     await this.until(() => KINDS.every((kind) => this.all(kind).length === 0));
     await Promise.all(this.#stops.map((stop) => stop()));

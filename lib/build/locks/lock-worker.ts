@@ -1,20 +1,16 @@
 import { parentPort, workerData } from 'node:worker_threads';
-import { readBunLock } from './bun.ts';
-import { readCargoLock } from './cargo.ts';
 import type { LockFormat, LockGraph } from './lock.ts';
-import { readNpmLock } from './npm.ts';
-import { readPnpmLock } from './pnpm.ts';
-import { readUvLock } from './uv.ts';
-import { readYarnLock } from './yarn.ts';
 
-const READERS: Record<LockFormat, (text: string) => LockGraph> = {
-  npm: readNpmLock,
-  pnpm: readPnpmLock,
-  yarn: readYarnLock,
-  bun: readBunLock,
-  uv: readUvLock,
-  cargo: readCargoLock,
+// Loading every parser would take longer than reading most lock files.
+const READERS: Record<LockFormat, () => Promise<(text: string) => LockGraph>> = {
+  npm: async () => (await import('./npm.ts')).readNpmLock,
+  pnpm: async () => (await import('./pnpm.ts')).readPnpmLock,
+  yarn: async () => (await import('./yarn.ts')).readYarnLock,
+  bun: async () => (await import('./bun.ts')).readBunLock,
+  uv: async () => (await import('./uv.ts')).readUvLock,
+  cargo: async () => (await import('./cargo.ts')).readCargoLock,
 };
 
 const { format, bytes } = workerData as { format: LockFormat; bytes: Uint8Array };
-parentPort?.postMessage(READERS[format](new TextDecoder().decode(bytes)));
+const read = await READERS[format]();
+parentPort?.postMessage(read(new TextDecoder().decode(bytes)));

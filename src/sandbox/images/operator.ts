@@ -29,14 +29,10 @@ export function operatorBase(): ImageRecipe {
 
 /** The built operator. The CLI is left out, so that a change to it restarts nothing. */
 export async function operatorCode(): Promise<LayerRecipe> {
-  const paths = [
-    'package.json',
-    'dist/operator.js',
-    'dist/router.js',
-    'dist/workflows.js',
-    'dist/lock-worker.js',
-    'dist/entrypoints',
-  ];
+  const programs = (await readdir(packagePath('dist'))).filter((name) =>
+    /^(operator|router|workflows|lock-worker)\b/.test(name),
+  );
+  const paths = ['package.json', ...programs.map((name) => `dist/${name}`), 'dist/entrypoints'];
   const entrypoints = await readdir(packagePath('dist/entrypoints'), { recursive: true, withFileTypes: true });
   const files = [
     ...paths.slice(0, -1).map((path) => packagePath(path)),

@@ -95,7 +95,7 @@ async function startTraefik(space: Workspace, program: string, pod: string, dir:
   await mkdir(folder);
   await copyFile(program, join(folder, 'traefik'));
   await writeFile(join(folder, 'routes.yaml'), stringify({ http: routes }));
-  await appendFolder(IMAGES.static, folder, image);
+  await appendFolder(IMAGES.node, folder, image);
   const command = [
     '/app/traefik',
     '--entrypoints.web.address=:8080',
