@@ -2,6 +2,7 @@ import { requestInputs } from '../lib/kube/inputs.ts';
 import { awaitReadyPods } from '../lib/release/rollout.ts';
 import { normalize } from '../lib/release/settings.ts';
 import { podsOf, readyPodsOf } from '../lib/serving/health.ts';
+import { meshAdvice } from '../lib/serving/mesh.ts';
 import { withPodLog } from '../lib/serving/pod-log.ts';
 import { headersOf, send } from '../lib/serving/request.ts';
 import { toPod } from '../lib/serving/target.ts';
@@ -39,5 +40,6 @@ export async function invoke(services: Services, step: Step): Promise<void> {
   const unreached = /ECONN|EHOSTUNREACH|hang up/.test(failure) && attempt < CONNECTION_ATTEMPTS;
   if (!answer && (!pod || unreached)) throw transient('Unreachable', failure);
   const said = answer?.body && !answer.bodyEncoding ? `. It said: ${cut(answer.body.replace(/\s+/g, ' '), 300)}` : '';
-  throw terminal('InvokeFailed', await withPodLog(services, fn, release, pod, failure + said));
+  const advice = answer ? '' : meshAdvice(pod, workload);
+  throw terminal('InvokeFailed', await withPodLog(services, fn, release, pod, failure + said + advice));
 }

@@ -52,7 +52,7 @@ function watchForStop(
 /** Classes an error, and masks the Secrets in it before a status or Temporal sees it. */
 async function classify({ inputs, git }: Services, fn: FunctionResource, error: unknown): Promise<ApplicationFailure> {
   const diskFull = /ENOSPC|No space left on device/i.test(messageOf(error)) && !isTerminal(error);
-  if (diskFull) await git.evict(true);
+  if (diskFull) await git.evict(0);
   const known = diskFull
     ? transient(
         'DiskFull',

@@ -24,6 +24,8 @@ export const artifact = z.object({
   architecture: z.string().optional(),
   /** True when the image names a user id above 0, which is the only kind that the kubelet can check. */
   nonRoot: z.boolean(),
+  /** The id to run any other image as: the one that the platform assigns, or that of the user whom the image names. */
+  user: z.int().optional(),
   format: request.shape.format,
   /** Put before `deploy.command`, so that it runs in the same environment as the project's own start command. */
   launcher: z.array(z.string()).optional(),

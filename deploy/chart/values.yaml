@@ -1,5 +1,9 @@
 # Where built images go, as REGISTRY/NAMESPACE/NAME. The only required value.
 registry: ''
+# "flat" names them REGISTRY/NAMESPACE_NAME, for a registry with no nested paths. Default: flat on Docker Hub, else "nested".
+registryLayout: ''
+# The host:port by which nodes pull from that registry, if pods know it by another, as on kind.
+registryPullHost: ''
 # A dockerconfigjson Secret in the release's namespace, for that registry.
 registrySecret: ''
 # Registries, as host or host:port, that speak plain HTTP.
@@ -120,7 +124,7 @@ monitoring:
 resources:
   # Build pods on the same node must not starve the workflows that steer them.
   requests: { cpu: 400m, memory: 256Mi }
-# On OpenShift set runAsUser, runAsGroup and fsGroup to null.
+# Helm leaves the three ids out where it finds OpenShift.
 podSecurityContext:
   runAsNonRoot: true
   runAsUser: 65532

@@ -34,11 +34,18 @@ async function addOnTemplate(valuesFiles: string[]): Promise<Manifest> {
   const manifests = [namespaceManifest(), ...(await renderChart(TEMPLATE_VALUES, valuesFiles)), workAgentRole].map(
     (each) => (OUTLIVES_ADDON.includes(each.kind) ? annotated(each, { [`${ADDON_GROUP}/deletion-orphan`]: '' }) : each),
   );
+  // The agent would replace a claim whole, which one that is bound refuses.
+  const manifestConfigs = manifests
+    .filter(({ kind }) => kind === 'PersistentVolumeClaim')
+    .map(({ metadata: { name, namespace } }) => ({
+      resourceIdentifier: { group: '', resource: 'persistentvolumeclaims', name, namespace },
+      updateStrategy: { type: 'ServerSideApply' },
+    }));
   return {
     apiVersion,
     kind: 'AddOnTemplate',
     metadata: { name: 'funcflow' },
-    spec: { addonName: 'funcflow', agentSpec: { workload: { manifests } } },
+    spec: { addonName: 'funcflow', agentSpec: { workload: { manifests }, manifestConfigs } },
   };
 }
 

@@ -16,6 +16,8 @@ const image = z.string().min(1);
 const values = group({
   // No scheme and no trailing slash: it starts an image's name. The template refuses an empty one, in words.
   registry: z.string().regex(/^([^/\s]+(\/[^/\s]+)*)?$/),
+  registryLayout: z.enum(['', 'nested', 'flat']),
+  registryPullHost: z.string().regex(/^[^/\s]*$/),
   registrySecret: text,
   insecureRegistries: z.array(z.string().regex(/^[^/\s,]+$/)),
   image: group({

@@ -1,7 +1,9 @@
 // The two ends of a Dockerfile's build: buildah's flags, and the image that it leaves as an OCI layout.
 import { join } from 'node:path';
 import { z } from 'zod';
-import { digestText, imageOf, manifestSchema, type Image } from '../registry/image.ts';
+import { namesUser, userIdOf } from '../registry/image-config.ts';
+import { digestText, imageOf, manifestSchema, withSettings, type Image } from '../registry/image.ts';
+import { secretSource } from '../registry/keychain.ts';
 import { missingOutput, type Builder } from './builder/builder.ts';
 import { asTemplate } from './fill-template.ts';
 import type { BuildPlan, Order } from './plan.ts';
@@ -10,19 +12,30 @@ const index = z.object({
   manifests: z.array(z.object({ digest: digestText, annotations: z.record(z.string(), z.string()).default({}) })),
 });
 
-/** Buildah also keeps its layer cache in the registry, unless that would take the operator's credential. */
+/** Buildah also keeps its layer cache in the registry, unless that would take a credential that it does not have. */
 export function buildahFlags(
   { fn, rebuild }: Order,
   { repository, keychain, env }: BuildPlan,
   isFirst: boolean,
 ): string[] {
-  const mayCache = isFirst && (Boolean(fn.spec.build.secretRef) || !keychain.loginFor(repository.name));
-  const cache = `${repository.name}/cache`;
+  const { source } = keychain.loginFor(repository.name) ?? {};
+  const mayCache = isFirst && (!source || source === secretSource(fn.spec.build.secretRef?.name));
+  const cache = `${repository.name}${keychain.separator}cache`;
   return [
     ...env.filter(({ valueFrom }) => !valueFrom?.secretKeyRef).map(({ name }) => `--build-arg=${name}`),
     ...(mayCache ? [`--cache-from=${cache}`, `--cache-to=${cache}`] : []),
     ...(rebuild ? ['--no-cache'] : []),
   ];
+}
+
+const PRINT_ACCOUNTS = `exec 2>/dev/null
+buildah unshare sh -c 'made=$(buildah from --pull-never function); head -c 1000000 "$(buildah mount $made)/etc/passwd"; buildah rm $made >/dev/null'`;
+
+/** The kubelet can tell that a user is not root only from a number. */
+async function withUserId(builder: Builder, image: Image): Promise<Image> {
+  const config = image.config.config ?? {};
+  const id = namesUser(config) && userIdOf(config, await builder.session.run(PRINT_ACCOUNTS));
+  return id ? withSettings(image, { User: config.User?.replace(/^[^:]+/, String(id)) }) : image;
 }
 
 /** Pushes the layers that the repository lacks. */
@@ -43,5 +56,6 @@ export async function collectImage(builder: Builder, { repository, template }: B
       await repository.pushLayer(layer, file);
     }),
   );
-  return template ? asTemplate(image, template) : image;
+  const numbered = await withUserId(builder, image);
+  return template ? asTemplate(numbered, template) : numbered;
 }

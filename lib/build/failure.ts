@@ -20,6 +20,8 @@ const UNAVAILABLE = new RegExp(
     .join('|'),
 );
 
+const NO_USER_NAMESPACES = /unshare\(CLONE_NEWUSER\)|user namespaces are not enabled/i;
+
 export const PACKAGES_UNAVAILABLE = 'PackagesUnavailable';
 
 /** Says why a build ended with a code other than 0. */
@@ -34,6 +36,11 @@ export function buildFailure(
   const rest = `see all of its log with: funcflow logs --build ${metadata.name}\n${end}`;
   if (code === TIMED_OUT)
     return terminal('BuildTimeout', `the build ran past build.timeout (${spec.build.timeout}); ${rest}`);
+  if (dockerfile && NO_USER_NAMESPACES.test(end))
+    return terminal(
+      'UserNamespacesOff',
+      `a Dockerfile's build needs user namespaces, which its node does not allow; set user.max_user_namespaces there, choose other nodes with deploy.nodeSelector, or set build.runtime to build without the Dockerfile\n${end}`,
+    );
   if (!REFUSED.test(end) && UNAVAILABLE.test(end)) {
     // Each attempt is a whole build, so they are spread further apart than those of other steps.
     const pause = Math.min(1000 * 2 ** attempt, 300_000);

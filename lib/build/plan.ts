@@ -2,6 +2,7 @@ import type { EnvVar } from '../../crds/fields.ts';
 import type { FunctionResource } from '../../crds/function.ts';
 import { podInputs } from '../kube/inputs.ts';
 import { architectureFor, mergeEnv } from '../kube/placement.ts';
+import { APP_USER } from '../kube/pods.ts';
 import type { KubeServices } from '../kube/services.ts';
 import { parseImageName } from '../registry/image-name.ts';
 import type { ImageRepository } from '../registry/image-repository.ts';
@@ -11,12 +12,13 @@ import { unlessAborted } from '../support/batcher.ts';
 import { milliseconds } from '../support/duration.ts';
 import { isTerminal, terminal } from '../support/errors.ts';
 import { hashOf } from '../support/hash.ts';
+import { pinFromImages } from './from-images.ts';
 import { notHonoured } from './manifest.ts';
 import type { Project } from './project.ts';
 import type { Projects } from './projects.ts';
 import { buildsImage, type Manifests } from './runtimes/runtime.ts';
 import { definitions, keptFolders } from './script.ts';
-import { usableTemplate, type Template } from './template.ts';
+import { templateOf, type Template } from './template.ts';
 
 export type PlanServices = KubeServices & { registry: Registry; projects: Projects };
 
@@ -46,6 +48,8 @@ export interface BuildPlan extends ImageInputs {
   /** Set when the builder makes a template. The project then has its placeholders as generated files. */
   template?: Template;
   env: EnvVar[];
+  /** The user id that a built-in runtime's builder runs as. */
+  user: number;
   /** Fingerprints of the Secrets and ConfigMaps that the build can read. */
   inputs: Record<string, string>;
   seconds: number;
@@ -59,13 +63,12 @@ export interface BuildPlan extends ImageInputs {
 }
 
 export async function imageInputsOf(services: PlanServices, { fn, commit, signal }: Order): Promise<ImageInputs> {
-  const { namespace, name } = fn.metadata;
   const [project, keychain] = await Promise.all([
     unlessAborted(services.projects.at(fn, commit), signal),
     keychainFor(services, fn),
   ]);
   const { repository, tag, digest } = parseImageName(
-    fn.spec.build.repository ?? `${services.settings.registry}/${namespace}/${name}`,
+    fn.spec.build.repository ?? keychain.prefix + fn.metadata.name,
   );
   if (tag ?? digest)
     throw terminal('InvalidImageName', 'build.repository has a tag or digest; remove it, as Funcflow makes its own');
@@ -112,11 +115,14 @@ export async function planBuild(services: PlanServices, order: Order): Promise<B
   const env = mergeEnv(funcYaml?.buildEnv, spec.build.env);
   const secrets = [spec.build.packagesSecretRef, buildsImage(recipe) ? spec.build.secretRef : undefined];
   const read = [...podInputs({ env }), ...secrets.flatMap((ref) => (ref ? `Secret/${ref.name}` : []))];
-  const [images, inputs, template] = await Promise.all([
+  const [images, inputs, froms, user = APP_USER] = await Promise.all([
     pinImages(services, order, imageInputs),
     services.inputs.fingerprints(metadata.namespace, read, true),
-    usableTemplate(services.registry, imageInputs, env, Boolean(order.rebuild)),
+    pinFromImages(services.registry, imageInputs, env, Boolean(order.rebuild)),
+    services.cluster.assignedUsers.of(metadata.namespace),
   ]);
+  // An ONBUILD trigger could read any file.
+  const template = froms && !froms.haveTriggers ? templateOf(project) : undefined;
   const contentsOf = ({ paths = [], generated: made = {} }: Partial<Manifests> = {}): [string, unknown][] => [
     ...paths.map((path): [string, unknown] => [path, source.files.get(path)?.id]),
     ...Object.entries(made),
@@ -125,9 +131,9 @@ export async function planBuild(services: PlanServices, order: Order): Promise<B
   // A manager's settings can change any installed file.
   const fixed = install?.inPlace ? manifests.filter(([path]) => !install.inPlace?.test(path)) : [];
   // With the namespace in it, tenants who share a repository do not share what their code made.
-  const family = hashOf([metadata.namespace, env, inputs, images, definitions(project), fixed]).slice(0, 12);
+  const family = hashOf([metadata.namespace, user, env, inputs, images, definitions(project), fixed]).slice(0, 12);
   const installKey = hashOf([family, manifests]);
-  const contents = template?.key ?? source.tree;
+  const contents = [template?.key ?? source.tree, froms?.pins];
   const built =
     build && hashOf([installKey, recipe.environment, build, contents, generated, recipe.jobFiles, project.folder]);
   const deps = install?.production ? installKey : build?.output === 'files-and-libraries' ? built : undefined;
@@ -142,5 +148,5 @@ export async function planBuild(services: PlanServices, order: Order): Promise<B
   const seconds = Math.ceil(milliseconds(spec.build.timeout) / 1000);
   const key = hashOf([tags, order.rebuild]);
   const sent = template ? { ...project, generated: template.placeholders } : project;
-  return { ...imageInputs, ...images, project: sent, template, env, inputs, seconds, family, installKey, key, tags };
+  return { ...imageInputs, ...images, project: sent, template, env, user, inputs, seconds, family, installKey, key, tags };
 }

@@ -147,7 +147,8 @@ export function jobScripts(inputs: ScriptInputs, work: Work): Record<string, str
     'tidy.sh': withDefinitions(tidying(project, work)),
     'cache.sh': withDefinitions(
       `mkdir -p ${kept}; printf '%s\\0' ${kept} | sed -z 's|/[^/]*$||' | with_folders >${RUN}/cache.list`,
-      `pack cache / --no-recursion --null -T ${RUN}/cache.list --recursion ${kept}`,
+      // The next builder runs as this one does, and must be able to change it.
+      `pack cache / --owner=$(id -u) --no-recursion --null -T ${RUN}/cache.list --recursion ${kept}`,
     ),
   };
 }

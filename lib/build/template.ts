@@ -1,10 +1,6 @@
 // A template is a Dockerfile's image in which each file that no step can have read holds only its own name. Buildah
 // decides where those files land, and whose they are. A commit that changes only their contents then needs no builder.
 import { posix } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
-import type { EnvVar } from '../../crds/fields.ts';
-import type { Keychain } from '../registry/keychain.ts';
-import type { Registry } from '../registry/registry.ts';
 import { withinDeadline } from '../support/deadline.ts';
 import { hashOf } from '../support/hash.ts';
 import { fileVersions } from './archive.ts';
@@ -14,11 +10,9 @@ import { covers, patternOf } from './runtimes/docker/patterns.ts';
 
 /** A template's last layers are held in memory, with the files that earlier steps read too. */
 const MOST = { files: 20_000, readBytes: 6 * 1024 * 1024 };
-/** The operator may have no way to a registry that builds can reach. */
-const LOOKUP_MILLISECONDS = 3000;
 
 export interface Template {
-  /** A hash of all that the template depends on. */
+  /** A hash of all in the source that the template depends on. */
   key: string;
   /** What each placeholder has before its file's path. */
   mark: string;
@@ -64,41 +58,4 @@ export function templateOf(project: Project): Template | undefined {
     mark,
     placeholders: Object.fromEntries(placeholders) as Record<string, string>,
   };
-}
-
-/** The images that a Dockerfile names. `undefined` if a variable in one is not known. */
-export function imagesNamed({ images, defaults }: Ending, env: EnvVar[]): string[] | undefined {
-  const valueOf = (name: string): string | undefined => {
-    if (!Object.hasOwn(defaults, name)) return undefined;
-    const given = env.find((variable) => variable.name === name);
-    return given ? given.value : defaults[name];
-  };
-  const names = images.map((image) =>
-    image.replace(
-      /\$(?:(\w+)|\{(\w+)\})/g,
-      (all, plain?: string, braced?: string) => valueOf(plain ?? braced ?? '') ?? all,
-    ),
-  );
-  return names.some((name) => name.includes('$')) ? undefined : names;
-}
-
-/** A template lasts while its base images stay. There is none on one with ONBUILD triggers, which could read any file. */
-export async function usableTemplate(
-  registry: Registry,
-  { project, keychain, architecture }: { project: Project; keychain: Keychain; architecture: string },
-  env: EnvVar[],
-  isRebuild: boolean,
-): Promise<Template | undefined> {
-  const images = project.recipe.ending && imagesNamed(project.recipe.ending, env);
-  const template = images && templateOf(project);
-  if (!template) return undefined;
-  const lookups = images.map(async (image) => {
-    const pinned = await registry.pinBase(keychain, image, architecture, isRebuild);
-    return (await registry.config(keychain, pinned, architecture)).OnBuild?.length ? undefined : pinned;
-  });
-  const pins = await Promise.race([
-    Promise.all(lookups).catch(() => undefined),
-    sleep(LOOKUP_MILLISECONDS, undefined, { ref: false }),
-  ]);
-  return pins?.every(Boolean) ? { ...template, key: hashOf([template.key, pins]) } : undefined;
 }

@@ -36,13 +36,15 @@ export class Git {
     return repository;
   }
 
-  /** Frees the work disk of copies that are not in use. `all` is for when the disk is full. */
-  async evict(all = false): Promise<void> {
-    for (const [key, repository] of this.#repositories) {
-      const idle = repository.idleFor();
-      const worn = repository.fetches > FETCHES_BEFORE_RENEWAL;
-      if (idle <= (all || worn ? 0 : IDLE_MILLISECONDS)) continue;
-      this.#repositories.delete(key);
+  /** Frees the work disk of old copies. Past `mostBytes` it takes any that is not in use, the longest idle first. */
+  async evict(mostBytes: number): Promise<void> {
+    const copies = [...this.#repositories].sort(([, a], [, b]) => b.idleFor() - a.idleFor());
+    let bytes = copies.reduce((sum, [, repository]) => sum + repository.bytes, 0);
+    for (const [key, repository] of copies) {
+      const isWorn = repository.fetches > FETCHES_BEFORE_RENEWAL;
+      if (repository.idleFor() <= (bytes >= mostBytes || isWorn ? 0 : IDLE_MILLISECONDS)) continue;
+      if (this.#repositories.get(key) === repository) this.#repositories.delete(key);
+      bytes -= repository.bytes;
       await rm(repository.dir, { recursive: true, force: true });
     }
   }

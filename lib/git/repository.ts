@@ -1,4 +1,4 @@
-import { appendFile, glob, mkdir, readFile, rm, writeFile } from 'node:fs/promises';
+import { appendFile, glob, mkdir, readdir, readFile, rm, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Readable } from 'node:stream';
 import { execa, ExecaError } from 'execa';
@@ -27,6 +27,8 @@ export class Repository {
   readonly remote: Remote;
   readonly dir: string;
   fetches = 0;
+  /** What its packs take on the disk. */
+  bytes = 0;
   readonly #options: GitOptions & { processes: Lanes };
   readonly #listings = new Batcher<Map<string, string>>();
   readonly #branches = new Batcher<string>();
@@ -145,6 +147,13 @@ export class Repository {
       for await (const part of glob('objects/pack/tmp_*', { cwd: this.dir })) await rm(join(this.dir, part));
       throw error;
     });
+    void this.#measure().catch(() => undefined);
+  }
+
+  async #measure(): Promise<void> {
+    const packs = join(this.dir, 'objects/pack');
+    const files = await Promise.all((await readdir(packs)).map((name) => stat(join(packs, name))));
+    this.bytes = files.reduce((sum, { size }) => sum + size, 0);
   }
 
   /** Git allows one shallow fetch at a time. */

@@ -3,6 +3,7 @@ import type { FunctionResource } from '../../crds/function.ts';
 import type { InvocationResource } from '../../crds/invocation.ts';
 import type { KubeObject, Ref } from '../../crds/metadata.ts';
 import type { Release } from '../../crds/release.ts';
+import { AssignedUsers } from './assigned-users.ts';
 import { withStatus } from './checkpoint.ts';
 import type { Kube } from './client.ts';
 import { kinds } from './kinds.ts';
@@ -35,6 +36,9 @@ export class Cluster {
   readonly quotas = new Store<ResourceQuota>(kinds.resourceQuota);
   readonly limitRanges = new Store<LimitRange>(kinds.limitRange);
   readonly routers: Store<Pod>;
+  readonly assignedUsers: AssignedUsers;
+  /** The registries that nodes know by another host than pods do. */
+  readonly pullHosts = new Map<string, string>();
   /** The Deployments, by key, on whose pods a router has requests open. */
   readonly busyWorkloads = new Set<string>();
   readonly nodes = new Store(kinds.node, { metadataOnly: true, clusterScoped: true });
@@ -50,6 +54,7 @@ export class Cluster {
   constructor(kube: Kube, dependents: OwnedKind[], routers = routerStore('', '')) {
     this.kube = kube;
     this.routers = routers;
+    this.assignedUsers = new AssignedUsers(kube);
     this.owned = new Map(
       dependents.map((dependent) => [
         dependent,

@@ -13,6 +13,11 @@ export function pullSecretsOf({ build, deploy }: ReleaseSettings): { name: strin
   return names.size > 0 ? [...names].map((name) => ({ name })) : undefined;
 }
 
+/** An image's name as the nodes know it. */
+export function pullName({ pullHosts }: Cluster, image: string): string {
+  return image.replace(/^[^/]+(?=\/)/, (host) => pullHosts.get(host) ?? host);
+}
+
 /** The most common architecture among the nodes that may run the function; the operator's own if it sees none. */
 export function architectureFor(cluster: Cluster, { spec }: FunctionResource): string {
   const selector = spec.deploy.nodeSelector ?? {};

@@ -75,6 +75,11 @@ export function lacksRoom({ message }: Pick<Problem, 'message'>): boolean {
   return /exceeded quota|status unknown for quota|Insufficient \S|Too many pods/.test(message);
 }
 
+/** True when a policy refuses a pod as it is, so that trying again will not help. */
+export function isRefusedByPolicy(message: string): boolean {
+  return /PodSecurity|denied|security context constraint/.test(message);
+}
+
 export function isReady(pod: Pod): boolean {
   return findCondition(pod, 'Ready')?.status === 'True';
 }

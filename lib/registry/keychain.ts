@@ -21,6 +21,10 @@ export type Login = z.infer<typeof login>;
 
 export const OPERATOR_LOGIN = "the operator's registrySecret";
 
+export function secretSource(name: string | undefined): string {
+  return `the Secret "${name}"`;
+}
+
 interface Logins {
   /** Where they come from, for messages. */
   source: string;
@@ -70,10 +74,19 @@ export class Keychain {
     return new Keychain(settings, namespace, own, operator);
   }
 
+  /** What follows a namespace in a repository's name. No namespace has an underscore in its own. */
+  get separator(): string {
+    return this.#settings.registryLayout === 'flat' ? '_' : '/';
+  }
+
+  /** What the names of this namespace's repositories start with, in the operator's registry. */
+  get prefix(): string {
+    return `${this.#settings.registry}/${this.namespace}${this.separator}`;
+  }
+
   /** True when the operator itself vouches for the repository. */
   isTrusted(repository: string): boolean {
-    const below = pathBelow(this.#settings.registry, repository);
-    return (below?.[0] === this.namespace && below.length > 1) || this.#isBaseImage(repository);
+    return this.#ownerOf(repository) === this.namespace || this.#isBaseImage(repository);
   }
 
   loginFor(repository: string): { source: string; login: Login } | undefined {
@@ -86,15 +99,10 @@ export class Keychain {
     // The path counts on any host. A registry can have a second name, and crane asks the registry that it pushes to
     // for a base image's layers by their path alone.
     const onOurHost = registry.includes('/') ? repository.replace(/^[^/]+/, registry.split('/')[0] ?? '') : repository;
-    const aliased = pathBelow(registry, onOurHost);
-    const below = aliased && aliased.length > 1 ? aliased : pathBelow(registry, repository);
-    const own = below?.[0] === this.namespace && below.length > 1;
-    const allowed =
-      access === 'write'
-        ? (!below || own) && !this.#isBaseImage(repository)
-        : !below || own || below.length < 2 || this.#isBaseImage(repository);
-    if (allowed) return;
-    const mend = `use one below ${this.#settings.registry}/${this.namespace}/, or another registry with build.secretRef`;
+    const owner = this.#ownerOf(onOurHost) ?? this.#ownerOf(repository);
+    const isOpen = owner ? owner === this.namespace : access === 'read' || !pathBelow(registry, repository);
+    if (this.#isBaseImage(repository) ? access === 'read' : isOpen) return;
+    const mend = `use one that starts with ${this.prefix}, or another registry with build.secretRef`;
     throw terminal(
       'RepositoryRefused',
       `${field} names ${repository}, which does not belong to this namespace; ${mend}`,
@@ -111,6 +119,12 @@ export class Keychain {
     return JSON.stringify({ auths: Object.fromEntries(entries) as object });
   }
 
+  /** The namespace that a repository in the operator's registry belongs to. */
+  #ownerOf(repository: string): string | undefined {
+    const [owner, ...rest] = pathBelow(this.#settings.registry, repository)?.join('/').split(this.separator) ?? [];
+    return rest.length > 0 ? owner : undefined;
+  }
+
   #isBaseImage(repository: string): boolean {
     return allBaseImages(this.#settings.images).some(
       (image) => pathBelow(parseImageName(image).repository, repository)?.length === 0,
@@ -125,7 +139,7 @@ export async function keychainFor(
   const logins = (pullSecretsOf(spec) ?? []).map(async ({ name }) => {
     const data = await inputs.requiredSecret(metadata.namespace, name);
     return readLogins(
-      `the Secret "${name}"`,
+      secretSource(name),
       data['.dockerconfigjson'] ?? (data['.dockercfg'] && `{"auths":${data['.dockercfg']}}`),
     );
   });

@@ -26,9 +26,13 @@ interface Call {
   env?: Record<string, string>;
   signal?: AbortSignal;
   timeout?: number;
+  /** The program prints a tar, of which only this file is wanted. */
+  file?: string;
 }
 
 const BASE_MILLISECONDS = 5 * 60_000;
+/** Stops reading at the file. One that a whole tar lacks is printed as empty. */
+const PRINT_FILE = `{ timeout 600 "$@" || : >"$TMPDIR/failed"; } | tar -xO --occurrence "$0" 2>/dev/null || [ ! -e "$TMPDIR/failed" ]`;
 
 /** Talks to registries: to a Function's own repository directly, and about any other image through crane. */
 export class Registry {
@@ -86,6 +90,12 @@ export class Registry {
     return config;
   }
 
+  /** The /etc/passwd of an image that is named by digest. Its layers are read from the top, until one has it. */
+  accounts(keychain: Keychain, pinned: string, architecture: string, signal: AbortSignal): Promise<string> {
+    const args = ['export', `--platform=linux/${architecture}`, '--', pinned, '-'];
+    return this.run(keychain, { args, images: [pinned], file: 'etc/passwd', signal });
+  }
+
   open(keychain: Keychain, name: string, signal: AbortSignal): ImageRepository {
     const login = keychain.loginFor(name)?.login;
     const key = hashOf([keychain.namespace, name, login]);
@@ -124,7 +134,7 @@ export class Registry {
 
   async run(
     keychain: Keychain,
-    { program = 'crane', args, images, env, signal, timeout = 30 * 60_000 }: Call,
+    { program = 'crane', args, images, env, signal, file, timeout = 30 * 60_000 }: Call,
   ): Promise<string> {
     const names = images.map(parseImageName);
     const hostname = (host: string): string => host.replace(/:\d+$/, '');
@@ -158,7 +168,11 @@ export class Registry {
         stdin: 'ignore',
       } as const;
       const lane = `${keychain.namespace} ${names[0]?.host}`;
-      return (await this.#processes.run(lane, () => execa(program, [...insecure, ...args], options))).stdout.trim();
+      const start = (): Promise<{ stdout: string }> =>
+        file
+          ? execa('sh', ['-c', PRINT_FILE, file, program, ...insecure, ...args], options)
+          : execa(program, [...insecure, ...args], options);
+      return (await this.#processes.run(lane, start)).stdout.trim();
     }).catch((error: unknown) => {
       throw error instanceof ExecaError
         ? registryFault(keychain, images, String(error.stderr) || 'no answer in time')

@@ -48,5 +48,5 @@ export async function renderPods(
   const same = releaseWithSamePods(services, step, artifact.image, config);
   if (same) return { workload: same.status.workload, template: same.status.template };
   const workload = workloadName(fn.metadata, release.spec.number);
-  return { workload, template: podTemplate(release, workload, artifact, settings) };
+  return { workload, template: podTemplate(services.cluster, release, workload, artifact, settings) };
 }

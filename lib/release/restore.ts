@@ -44,7 +44,7 @@ export function recoverTemplate(cluster: Cluster, release: Release): V1PodTempla
   if (template ?? (!workload || !artifact)) return template;
   const live = cluster.storeOf(deployment).get({ namespace: release.metadata.namespace, name: workload });
   const running = (live?.spec as V1DeploymentSpec | undefined)?.template;
-  if (!running) return podTemplate(release, workload, artifact, podSettingsOf(cluster, release, artifact));
+  if (!running) return podTemplate(cluster, release, workload, artifact, podSettingsOf(cluster, release, artifact));
   const { 'kubectl.kubernetes.io/restartedAt': _restart, ...annotations } = running.metadata?.annotations ?? {};
   return { metadata: { labels: running.metadata?.labels, annotations }, spec: running.spec };
 }

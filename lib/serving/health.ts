@@ -2,7 +2,7 @@ import type { FunctionResource } from '../../crds/function.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { labels } from '../kube/names.ts';
 import { findCondition, type ContainerStatus, type Pod } from '../kube/objects.ts';
-import { describeExit, exitCount, isOver, isReady, lastExit, podProblem, type PodProblem } from '../kube/pods.ts';
+import { describeExit, exitCount, isOver, isReady, isRefusedByPolicy, lastExit, podProblem, type PodProblem } from '../kube/pods.ts';
 import { cut } from '../support/text.ts';
 import type { Workload } from './dependent.ts';
 import { deployment } from './dependents/deployment.ts';
@@ -47,7 +47,7 @@ function refusedPod(cluster: Cluster, fn: FunctionResource, { name }: Workload):
   const failure = findCondition(cluster.storeOf(deployment).get({ ...fn.metadata, name }), 'ReplicaFailure');
   if (failure?.status !== 'True') return undefined;
   const message = failure.message?.replace(/^pods "[^"]*" is/, 'the pod is') ?? '';
-  return { reason: 'PodRefused', message: cut(message, 800), terminal: /PodSecurity|denied/.test(message) };
+  return { reason: 'PodRefused', message: cut(message, 800), terminal: isRefusedByPolicy(message) };
 }
 
 function crashOf(pod: Pod): (Crash & { count: number })[] {

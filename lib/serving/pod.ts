@@ -9,8 +9,9 @@ import type {
 import type { PodSettings } from '../../crds/deploy.ts';
 import type { EnvVar } from '../../crds/fields.ts';
 import type { Artifact, Release } from '../../crds/release.ts';
+import type { Cluster } from '../kube/cluster.ts';
 import { labels, podSelector } from '../kube/names.ts';
-import { ARCHITECTURE, mergeEnv } from '../kube/placement.ts';
+import { ARCHITECTURE, mergeEnv, pullName } from '../kube/placement.ts';
 import { APP_USER, restrictedContainer } from '../kube/pods.ts';
 import { milliseconds } from '../support/duration.ts';
 import { chosenScale, isOnKnative, knativeScaleAnnotations } from './scale.ts';
@@ -52,6 +53,7 @@ function identityVariables({ spec, status }: Release): EnvVar[] {
 
 /** A release's pod. Knative sets the port's variable, drains pods itself, and refuses the fields for both. */
 export function podTemplate(
+  cluster: Cluster,
   release: Release,
   workload: string,
   artifact: Artifact,
@@ -76,7 +78,7 @@ export function podTemplate(
 
   const container: V1Container = {
     name: FUNCTION_CONTAINER,
-    image: artifact.image,
+    image: pullName(cluster, artifact.image),
     command: settings.command && [...(artifact.launcher ?? []), ...settings.command],
     args: settings.args,
     env: mergeEnv(
@@ -98,7 +100,7 @@ export function podTemplate(
     lifecycle: knative ? undefined : { preStop: { sleep: { seconds: DRAIN_SECONDS } } },
     securityContext: {
       ...restrictedContainer,
-      runAsUser: artifact.nonRoot ? undefined : APP_USER,
+      runAsUser: artifact.nonRoot ? undefined : (artifact.user ?? APP_USER),
       ...chosen,
       runAsNonRoot: chosen.runAsUser !== 0,
     },

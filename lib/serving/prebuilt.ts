@@ -1,7 +1,7 @@
 import type { Artifact } from '../../crds/release.ts';
 import { architectureFor } from '../kube/placement.ts';
 import type { KubeServices } from '../kube/services.ts';
-import { FORMAT_LABEL, onlyPort, PROBES_LABEL, runsAsNonRoot, type ImageConfig } from '../registry/image-config.ts';
+import { FORMAT_LABEL, namesUser, onlyPort, PROBES_LABEL, runsAsNonRoot, userIdOf, type ImageConfig } from '../registry/image-config.ts';
 import { keychainFor } from '../registry/keychain.ts';
 import type { Registry } from '../registry/registry.ts';
 import { milliseconds } from '../support/duration.ts';
@@ -28,9 +28,13 @@ export async function prebuiltArtifact(services: KubeServices & { registry: Regi
   let image = fn.spec.image ?? '';
   let config: ImageConfig = {};
   const keychain = await keychainFor(services, fn);
+  const architecture = architectureFor(cluster, fn);
+  let user = await cluster.assignedUsers.of(fn.metadata.namespace);
   try {
     image = await registry.pin(keychain, image);
-    config = await registry.config(keychain, image, architectureFor(cluster, fn));
+    config = await registry.config(keychain, image, architecture);
+    if (!user && namesUser(config))
+      user = userIdOf(config, await registry.accounts(keychain, image, architecture, step.signal));
   } catch (error) {
     if (!isOutOfReach(error, step)) throw error;
     const message = `The operator cannot read ${image}, so the nodes pull it as written: ${messageOf(error)}`;
@@ -44,6 +48,7 @@ export async function prebuiltArtifact(services: KubeServices & { registry: Regi
   return {
     image,
     nonRoot: runsAsNonRoot(config),
+    user,
     format: config.Labels?.[FORMAT_LABEL] === 'cloudevent' ? 'cloudevent' : undefined,
     settings: { port: onlyPort(config), probes: variables.includes('fprocess') ? OPENFAAS_PROBES : knative },
   };

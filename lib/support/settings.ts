@@ -14,6 +14,9 @@ export interface Settings {
   /** Where the routers' pods are. */
   routers: { namespace: string; selector: string };
   registry: string;
+  registryLayout: 'nested' | 'flat';
+  /** What nodes call the registry's host, if not what pods do. */
+  registryPullHost?: string;
   registryAuthFile?: string;
   insecureRegistries: string[];
   images: BaseImages;
@@ -24,4 +27,5 @@ export interface Settings {
   /** How long a builder stays after a build, and how many may in all. */
   builders: { idleMilliseconds: number; max: number };
   workDir: string;
+  workDiskBytes: number;
 }

@@ -119,6 +119,12 @@ export function addFunctionCommands(program: Command): void {
     });
   }
 
+  add('doctor', 'Check the install by releasing a small Function, and say what to change', 'doctor -n team-a')
+    .option('--operator-namespace <name>', "the operator's namespace", 'funcflow-system')
+    .action(async (_, command: Command) => {
+      await (await import('./commands/doctor.ts')).doctor(command.optsWithGlobals());
+    });
+
   add('ui [name]', "Forward the Temporal UI and print a Function's page", 'ui hello', 'ui --port 9000')
     .option('--port <number>', 'the local port; 0 takes any (default: 8233, or any if that is taken)', count)
     .option('--operator-namespace <name>', "the operator's namespace", 'funcflow-system')

@@ -15,6 +15,7 @@ import { Events } from '../../lib/kube/events.ts';
 import { Inputs } from '../../lib/kube/inputs.ts';
 import { kinds } from '../../lib/kube/kinds.ts';
 import { routerStore } from '../../lib/kube/pod-stores.ts';
+import { parseImageName } from '../../lib/registry/image-name.ts';
 import { Registry } from '../../lib/registry/registry.ts';
 import { Overviews } from '../../lib/release/overviews.ts';
 import { Reconciler } from '../../lib/release/reconciler.ts';
@@ -31,6 +32,7 @@ import { FairSlots } from '../../lib/support/fair-slots.ts';
 import { startGuard } from '../../lib/support/guard.ts';
 import { hashOf } from '../../lib/support/hash.ts';
 import type { Metrics } from '../../lib/support/metrics.ts';
+import { quantity } from '../../lib/support/quantity.ts';
 import type { Settings } from '../../lib/support/settings.ts';
 import { Schedules } from '../../lib/temporal/schedules.ts';
 import { Workflows } from '../../lib/temporal/workflows.ts';
@@ -52,6 +54,10 @@ async function trustBundle(caFile: string, workDir: string): Promise<string> {
   return bundle;
 }
 
+function registryHost(registry: string): string {
+  return parseImageName(`${registry}/any`).host;
+}
+
 export async function settingsFrom(config: Config, kube: Kube): Promise<Settings> {
   const workDir = join(config.FUNCFLOW_WORK_DIR, 'funcflow');
   await rm(workDir, { recursive: true, force: true });
@@ -66,6 +72,9 @@ export async function settingsFrom(config: Config, kube: Kube): Promise<Settings
     namespaces: config.FUNCFLOW_WATCH_NAMESPACES,
     routers: { namespace: config.FUNCFLOW_NAMESPACE, selector: config.FUNCFLOW_ROUTER_SELECTOR },
     registry: config.FUNCFLOW_REGISTRY,
+    // Docker Hub has no nested paths.
+    registryLayout: config.FUNCFLOW_REGISTRY_LAYOUT ?? (registryHost(config.FUNCFLOW_REGISTRY) === 'docker.io' ? 'flat' : 'nested'),
+    registryPullHost: config.FUNCFLOW_REGISTRY_PULL_HOST,
     registryAuthFile: config.FUNCFLOW_REGISTRY_AUTH_FILE,
     insecureRegistries: config.FUNCFLOW_INSECURE_REGISTRIES,
     images: baseImages(config.FUNCFLOW_RUNTIMES, {
@@ -82,6 +91,7 @@ export async function settingsFrom(config: Config, kube: Kube): Promise<Settings
     buildConcurrency: config.FUNCFLOW_BUILD_CONCURRENCY,
     builders: { idleMilliseconds: milliseconds(config.FUNCFLOW_BUILDER_IDLE_TIME), max: config.FUNCFLOW_IDLE_BUILDERS },
     workDir,
+    workDiskBytes: quantity(config.FUNCFLOW_WORK_DISK_SIZE),
   };
 }
 
@@ -94,6 +104,7 @@ export async function createServices(
 ): Promise<Services> {
   const { url: guardUrl } = await startGuard(settings.proxy);
   const cluster = new Cluster(kube, dependents, routerStore(settings.routers.namespace, settings.routers.selector));
+  if (settings.registryPullHost) cluster.pullHosts.set(registryHost(settings.registry), settings.registryPullHost);
   const inputs = new Inputs(cluster);
   const git = new Git({ workDir: settings.workDir, caFile: settings.caFile, guardUrl });
   const backlog = new Backlog();

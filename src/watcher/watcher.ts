@@ -111,7 +111,8 @@ export class Watcher {
     void this.#every(250, () => drainer.tick());
     void this.#every(1000, () => invocations.expire());
     void this.#every(500, () => this.#services.builderKeeper.tick());
-    void this.#every(60_000, () => this.#services.git.evict());
+    // The other half is for layers on their way. The kubelet evicts a pod that passes the limit.
+    void this.#every(2000, () => this.#services.git.evict(this.#services.settings.workDiskBytes / 2));
     void this.#every(SWEEP_MILLISECONDS, () =>
       sweeper.sweep().then(
         () => (this.#temporalFault = undefined),

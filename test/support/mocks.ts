@@ -65,6 +65,8 @@ export function settingsWith(changes: Partial<Settings> = {}): Settings {
     namespaces: [],
     routers: { namespace: 'system', selector: '' },
     registry: 'registry.test/functions',
+    registryLayout: 'nested',
+    workDiskBytes: Infinity,
     insecureRegistries: ['registry.test', 'other.test'],
     images: baseImages({}, { node: base('node'), static: base('static') }),
     proxy: {},

@@ -26,6 +26,11 @@
   resources: [events]
   verbs: [create, list]
 
+# OpenShift notes on a namespace which user ids its pods may have.
+- apiGroups: ['']
+  resources: [namespaces]
+  verbs: [get]
+
 # Builds. Files go in and out of a build pod over exec, so that the pod needs no credential.
 - apiGroups: [batch]
   resources: [jobs]

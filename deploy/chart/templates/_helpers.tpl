@@ -41,6 +41,15 @@ labels:
 {{- end -}}
 {{- end -}}
 
+{{/* OpenShift refuses the ids that a pod chooses, and gives it others. */}}
+{{- define "funcflow.podSecurity" -}}
+{{- if .Capabilities.APIVersions.Has "security.openshift.io/v1" -}}
+{{ omit .Values.podSecurityContext "runAsUser" "runAsGroup" "fsGroup" | toYaml }}
+{{- else -}}
+{{ toYaml .Values.podSecurityContext }}
+{{- end -}}
+{{- end -}}
+
 {{- define "funcflow.containerSecurity" -}}
 allowPrivilegeEscalation: false
 readOnlyRootFilesystem: true

@@ -26,7 +26,7 @@ spec:
       enableServiceLinks: false
       terminationGracePeriodSeconds: {{ .Values.router.drainSeconds }}
       securityContext:
-        {{- toYaml .Values.podSecurityContext | nindent 8 }}
+        {{- include "funcflow.podSecurity" . | nindent 8 }}
       {{- range $field := list "imagePullSecrets" "nodeSelector" "tolerations" "affinity" "priorityClassName" }}
       {{- with get $.Values $field }}
       {{- dict $field . | toYaml | nindent 6 }}

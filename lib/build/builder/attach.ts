@@ -3,7 +3,7 @@ import { KubeError } from '../../kube/client.ts';
 import type { Cluster } from '../../kube/cluster.ts';
 import { lastWarning } from '../../kube/logs.ts';
 import type { Owned, Pod } from '../../kube/objects.ts';
-import { isOver, podProblem } from '../../kube/pods.ts';
+import { isOver, isRefusedByPolicy, podProblem } from '../../kube/pods.ts';
 import { milliseconds } from '../../support/duration.ts';
 import { terminal, transient } from '../../support/errors.ts';
 import type { Order } from '../plan.ts';
@@ -48,7 +48,7 @@ export async function attach(cluster: Cluster, order: Order, job: Owned): Promis
       throw transient(problem.reason, `the build waits: ${problem.message}`, 3000);
     if (!pod && round % 30 === 0) {
       const refusal = await lastWarning(cluster.kube, job.metadata);
-      if (/PodSecurity|denied/.test(refusal ?? ''))
+      if (isRefusedByPolicy(refusal ?? ''))
         throw terminal('BuildRefused', `the namespace refuses the build's pod: ${refusal}`);
       if (refusal ?? Date.now() > created + 30_000)
         throw transient('BuildWaiting', `the build has no pod: ${refusal ?? 'it was removed'}`);

@@ -4,7 +4,7 @@ import type { FunctionResource } from '../../../crds/function.ts';
 import type { Manifest } from '../../kube/client.ts';
 import { builderRef, labels } from '../../kube/names.ts';
 import { ownedBy } from '../../kube/ownership.ts';
-import { ARCHITECTURE, fitQuotas, mergeEnv, pullSecretsOf } from '../../kube/placement.ts';
+import { ARCHITECTURE, fitQuotas, mergeEnv, pullName, pullSecretsOf } from '../../kube/placement.ts';
 import { APP_USER, restrictedContainer } from '../../kube/pods.ts';
 import type { KubeServices } from '../../kube/services.ts';
 import { hashOf } from '../../support/hash.ts';
@@ -107,7 +107,7 @@ function jobSpec(services: KubeServices, fn: FunctionResource, plan: BuildPlan, 
         seccompProfile: { type: 'Unconfined' },
         appArmorProfile: { type: 'Unconfined' },
       }
-    : { ...restrictedContainer, runAsUser: APP_USER, runAsGroup: APP_USER };
+    : { ...restrictedContainer, runAsUser: plan.user, runAsGroup: APP_USER };
   const common = {
     resources: fitQuotas(
       services.cluster,
@@ -134,12 +134,12 @@ function jobSpec(services: KubeServices, fn: FunctionResource, plan: BuildPlan, 
         imagePullSecrets: pullSecretsOf(fn.spec),
         volumes: volumes.map((volume) => ({ ...volume, mountPath: undefined })),
         initContainers: plan.nodeImage
-          ? [{ name: 'node', image: plan.nodeImage, command: ['cp', '-R', '/usr/local', NODE_HOME], ...common }]
+          ? [{ name: 'node', image: pullName(services.cluster, plan.nodeImage), command: ['cp', '-R', '/usr/local', NODE_HOME], ...common }]
           : undefined,
         containers: [
           {
             name: BUILD_CONTAINER,
-            image,
+            image: pullName(services.cluster, image),
             workingDir: '/work',
             // Kubernetes would read $(...) and $$ in a command as its own.
             command: jobCommand(Math.ceil(patience)).map((word) => word.replaceAll('$', '$$$$')),

@@ -10,6 +10,21 @@ import { IMAGE_LAYOUT, type Context, type Recipe, type Runtime } from './runtime
 const JOB_FOLDER = 'dockerfile';
 const FILES = `/work/job/${JOB_FOLDER}`;
 
+const CA = '/run/funcflow-ca.crt';
+const CA_VARIABLES = [
+  'SSL_CERT_FILE',
+  'NODE_EXTRA_CA_CERTS',
+  'PIP_CERT',
+  'REQUESTS_CA_BUNDLE',
+  'CURL_CA_BUNDLE',
+  'GIT_SSL_CAINFO',
+  'CARGO_HTTP_CAINFO',
+];
+const RUN_VARIABLES = [
+  'PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin',
+  ...CA_VARIABLES.map((name) => `${name}=${CA}`),
+];
+
 /** Its arguments are buildah's flags for the cache and the build arguments. */
 const SCRIPT = `export BUILDAH_ISOLATION=chroot
 # An image's history keeps build arguments, so Secrets arrive as files. Older buildah cannot mount a --secret here.
@@ -17,6 +32,12 @@ if [ -n "$SECRET_VARIABLES" ]; then
   mkdir -p /work/secrets
   for name in $SECRET_VARIABLES; do printenv "$name" | head -c -1 >"/work/secrets/$name"; done
   set -- --volume=/work/secrets:/run/secrets "$@"
+fi
+# Variables from this file reach each RUN step, and stay out of the image.
+if [ -e /work/ca.crt ]; then
+  mkdir -p "$HOME/.config/containers"
+  printf '[containers]\\nenv = %s\\n' '${JSON.stringify(RUN_VARIABLES)}' >"$HOME/.config/containers/containers.conf"
+  set -- --volume=/work/ca.crt:${CA} "$@"
 fi
 [ ! -e ${FILES}/ignore ] || set -- --ignorefile=${FILES}/ignore "$@"
 buildah build --pull-always --layers --format docker --timestamp 0 --tag function --file ${FILES}/Dockerfile "$@" /app
@@ -77,7 +98,7 @@ async function recipe(given: Context): Promise<Recipe> {
   const context = build.dockerfile?.context ? repository.folder(build.dockerfile.context) : folder;
   const { path, text } = await findDockerfile(given, repository);
   const ignore = await ignoreFileOf(repository, path, context);
-  const { sources, base, start, ending } = readInstructions(text);
+  const { sources, base, start, ending, froms } = readInstructions(text);
 
   const isSelfContained = context.path === folder.path && isWithin(folder.path, path);
   const taken = isSelfContained ? undefined : await takenFrom(context, await contentsOf(context), sources, ignore);
@@ -105,6 +126,7 @@ async function recipe(given: Context): Promise<Recipe> {
     jobFiles: { [`${JOB_FOLDER}/Dockerfile`]: text, ...(ignore !== undefined && { [`${JOB_FOLDER}/ignore`]: ignore }) },
     build: { script: lines(emptied.length > 0 && `mkdir -p ${shellWords(emptied)}`, SCRIPT), output: 'image' },
     ending,
+    froms,
   };
 }
 

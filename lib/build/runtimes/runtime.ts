@@ -8,7 +8,7 @@ import type { Files, Folder } from '../files.ts';
 import type { LockUse } from '../locks/lock.ts';
 import type { Start } from '../start-script.ts';
 import type { VersionFinding } from '../versions.ts';
-import type { Ending } from './docker/instructions.ts';
+import type { Ending, Froms } from './docker/instructions.ts';
 
 /** What a runtime decides from. */
 export interface Context {
@@ -102,6 +102,7 @@ export interface Recipe {
   build?: Build;
   /** The steps of a Dockerfile that a commit can do again without a builder. */
   ending?: Ending;
+  froms?: Froms;
   /** How the image starts: through a script, which needs a shell there, or as one program. */
   start?: Start | { program: string; args?: string[] };
   /** Files added to the source, relative to /app. */

@@ -1,6 +1,7 @@
 import { onTestFinished } from 'vitest';
 import { BUILD_ONLY, released, stalled } from '../../support/building/index.ts';
-import { eventually, expect, Namespace, system, test } from '../../support/index.ts';
+import { eventually, expect, Namespace, test } from '../../support/index.ts';
+import { enforce } from '../../support/policies.ts';
 import { server } from '../../support/releases.ts';
 
 const building = (script: string, rest: object = BUILD_ONLY) => ({
@@ -27,21 +28,7 @@ test('a build that passes its disk limit stalls with that cause', async ({ ns })
 });
 
 test("a policy that refuses pods/exec stalls a build, in the policy's words", async ({ ns }) => {
-  const common = { apiVersion: 'admissionregistration.k8s.io/v1', metadata: { name: ns.name } };
-  const rule = { apiGroups: [''], apiVersions: ['v1'], operations: ['CONNECT'], resources: ['pods/exec'] };
-  const policies = {
-    ValidatingAdmissionPolicy: {
-      matchConstraints: { resourceRules: [rule] },
-      validations: [{ expression: `request.namespace != '${ns.name}'`, message: 'no shells here' }],
-    },
-    ValidatingAdmissionPolicyBinding: { policyName: ns.name, validationActions: ['Deny'] },
-  };
-  for (const [kind, spec] of Object.entries(policies)) {
-    await system.apply({ ...common, kind, spec });
-    onTestFinished(() => system.delete(kind, ns.name));
-  }
-  // The API server takes a second to load a policy.
-  await new Promise((resolve) => setTimeout(resolve, 2000));
+  await enforce(ns, { operation: 'CONNECT', resource: 'pods/exec', message: 'no shells here' });
   await ns.applyFunction('app', building('true'));
   expect(await stalled(ns, 'app')).toMatchObject({
     reason: 'ExecRefused',

@@ -1,6 +1,7 @@
 import type { V1Deployment, V1PodSpec } from '@kubernetes/client-node';
+import { execa } from 'execa';
 import { describe, expect, test } from 'vitest';
-import { renderChart, type Manifest } from '../../../deploy/generators/chart.ts';
+import { CHART, renderChart, type Manifest } from '../../../deploy/generators/chart.ts';
 
 const render = (values: object = {}) => renderChart({ registry: 'registry.test/team', ...values });
 const kindsOf = (objects: Manifest[]) => objects.map(({ kind }) => kind);
@@ -91,4 +92,13 @@ describe('the chart', { timeout: 30_000 }, () => {
   ])('refuses %j', async (values, words) => {
     await expect(render(values)).rejects.toThrow(words);
   });
+});
+
+test.each([
+  [[], true],
+  [['--api-versions=security.openshift.io/v1'], false],
+])('with the APIs %j, whether pods choose their ids is %s', async (flags, chooses) => {
+  const { stdout } = await execa('helm', ['template', CHART, '--set=registry=registry.test/team', ...flags]);
+  expect(/^ +(runAsUser|fsGroup): 65532$/m.test(stdout)).toBe(chooses);
+  expect(stdout).toContain('runAsNonRoot: true');
 });

@@ -61,6 +61,13 @@ describe('a build Job', () => {
     expect(secretsOf((await jobFor('ours', DOCKERFILE, fields)).pod)).toEqual(['push']);
   });
 
+  test('keeps its cache in the registry only with a credential for that one', async () => {
+    const flagsFor = async (repository?: string) =>
+      (await jobFor('ours', DOCKERFILE, { secretRef: { name: 'push' }, repository })).flags;
+    expect(await flagsFor()).toEqual([]);
+    expect(await flagsFor('other.test/app')).toContain('--cache-to=other.test/app/cache');
+  });
+
   test("keeps a Secret out of a Dockerfile's build arguments", async () => {
     const env = [
       { name: 'PLAIN', value: '1' },

@@ -58,6 +58,21 @@ describe("a namespace's share of the registry", () => {
   );
 });
 
+test.each([
+  ['ours_app', true],
+  ['ours_app_cache', true],
+  ['theirs_app', false],
+  ['ours-too_app', false],
+  ['ours', false],
+  ['ours/app', false],
+])('with flat names, whether %s is ours is %s', (name, isOurs) => {
+  const keychain = keychainOf(settingsWith({ registry: 'docker.io/acme', registryLayout: 'flat' }));
+  const write = () => keychain.check('the field', `docker.io/acme/${name}`, 'write');
+  expect(keychain.isTrusted(`docker.io/acme/${name}`)).toBe(isOurs);
+  if (isOurs) write();
+  else expect(write).toThrow('starts with docker.io/acme/ours_');
+});
+
 describe('crane', () => {
   test("gets the operator's credential for the namespace's own images and base images only", async () => {
     const { registry, settings } = await privateRegistry('operator');

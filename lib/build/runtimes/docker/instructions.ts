@@ -14,7 +14,10 @@ export interface Ending {
   copies: number;
   /** The patterns that the steps before them read. */
   earlierSources: string[];
-  /** Every image that the Dockerfile names, as written, and the defaults of the variables in those. */
+}
+
+/** Every image that a Dockerfile names, as written, and the defaults of the variables in those. */
+export interface Froms {
   images: string[];
   defaults: Record<string, string | undefined>;
 }
@@ -25,6 +28,7 @@ export interface Instructions {
   base?: string;
   start?: string;
   ending?: Ending;
+  froms?: Froms;
 }
 
 /** A variable can hold anything, so only the folders before it are known. */
@@ -92,17 +96,19 @@ function endingOf(all: Instruction[]): Ending | undefined {
   const lastOther = all.findLastIndex((one) => !isPlainCopy(one) && !SETTINGS.test(one.getKeyword()));
   const first = all.findIndex((one, index) => index > lastOther && isPlainCopy(one));
   if (first < 0) return undefined;
-  const globals = all.slice(
-    0,
-    all.findIndex((one) => one instanceof From),
-  );
-  const properties = globals.flatMap((one) => (one instanceof Arg ? one.getProperties() : []));
   return {
     steps: all.length - first,
     copies: all.slice(first).filter(isPlainCopy).length,
     earlierSources: all.slice(0, first).flatMap(sourcesOf).map(knownPart),
+  };
+}
+
+function fromsOf(all: Instruction[]): Froms {
+  const firstStage = all.findIndex((one) => one instanceof From);
+  const globals = all.slice(0, firstStage).flatMap((one) => (one instanceof Arg ? one.getProperties() : []));
+  return {
     images: [...new Set(imagesOf(all))],
-    defaults: Object.fromEntries(properties.map((one) => [one.getName(), one.getValue() ?? undefined])),
+    defaults: Object.fromEntries(globals.map((one) => [one.getName(), one.getValue() ?? undefined])),
   };
 }
 
@@ -118,6 +124,7 @@ function read(text: string): Instructions {
     base: (final('FROM') as From | undefined)?.getImage() ?? undefined,
     start: [commandOf(final('ENTRYPOINT')), commandOf(final('CMD'))].filter(Boolean).join(' ') || undefined,
     ending: endingOf(all),
+    froms: fromsOf(all),
   };
 }
 
