@@ -17,6 +17,7 @@ export interface Run {
   startedAt: number;
   /** Whether a release's build step has taken its result. */
   claimed: boolean;
+  isPushed?: boolean;
   layers: Promise<Built & { plan: BuildPlan }>;
   artifact: Promise<Artifact>;
   stop: AbortController;
@@ -47,6 +48,12 @@ export class Builds {
 
   runOf({ metadata }: FunctionResource): Run | undefined {
     return this.#runs.get(metadata.uid);
+  }
+
+  /** True when all that is left for a release's clone, build and push is to take the results. */
+  hasPushed(subject: Subject): boolean {
+    const run = this.runOf(subject.fn);
+    return Boolean(run?.isPushed) && run?.key === keyOf(subject);
   }
 
   /** Starts what a release is about to ask for. If none does, its only trace is an image that nothing runs. */
@@ -108,8 +115,8 @@ export class Builds {
     }));
     const image = layers.then((built) => built.image ?? Promise.reject(transient('BuildLost', 'the build failed')));
     const artifact = planned.then((plan) => assemble(services, order, plan, image));
-    for (const result of [image, artifact]) result.catch(() => undefined);
-    const run = { fn: subject.fn, key: keyOf(subject), startedAt: Date.now(), claimed: false, layers, artifact, stop };
+    const run: Run = { fn: subject.fn, key: keyOf(subject), startedAt: Date.now(), claimed: false, layers, artifact, stop };
+    for (const result of [image, artifact.then(() => (run.isPushed = true))]) result.catch(() => undefined);
     this.#runs.set(subject.fn.metadata.uid, run);
     return run;
   }

@@ -1,6 +1,8 @@
 // What a release's workflow knows and shows. What users wrote goes only inside fences.
 
+import type { FunctionResource } from '../../crds/function.ts';
 import type { Release } from '../../crds/release.ts';
+import { subjectOf, type Builds } from '../build/builds.ts';
 import { functionWorkflowId } from '../kube/names.ts';
 import type { KubeServices } from '../kube/services.ts';
 import { paragraphs, verbatim } from '../support/markdown.ts';
@@ -51,7 +53,18 @@ function headline({ spec: { number }, status: { outcome, step, bakeUntil, canary
     : `Release ${number} is at ${step}`;
 }
 
-export function progressOf({ cluster, settings }: KubeServices, release: Release | undefined): Progress {
+/** True for a step with nothing to wait for. A new commit is often pushed before its release has begun. */
+function isBrief(builds: Builds, fn: FunctionResource | undefined, release: Release): boolean {
+  const { spec, status } = release;
+  if (status.attempts ?? status.template) return false;
+  const takesResults = spec.trigger === 'NewCommit' && !status.artifact;
+  return startsNoPods(spec) || Boolean(fn && takesResults && builds.hasPushed(subjectOf({ fn, release })));
+}
+
+export function progressOf(
+  { cluster, settings, builds }: KubeServices & { builds: Builds },
+  release: Release | undefined,
+): Progress {
   const fn = release && cluster.functions.get({ ...release.metadata, name: release.spec.function });
   if (!release) return GONE;
   const { spec, status } = release;
@@ -70,7 +83,7 @@ export function progressOf({ cluster, settings }: KubeServices, release: Release
     version: Number(release.metadata.resourceVersion),
     steps: spec.steps,
     step: outcome === 'Succeeded' ? undefined : step,
-    isBrief: (startsNoPods(spec) && !status.attempts && !status.template) || undefined,
+    isBrief: isBrief(builds, fn, release) || undefined,
     outcome,
     finished: Boolean(finishedAt),
     bakeUntil: status.bakeUntil,
