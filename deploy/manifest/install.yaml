@@ -2586,6 +2586,12 @@ rules:
       - create
       - list
   - apiGroups:
+      - ""
+    resources:
+      - namespaces
+    verbs:
+      - get
+  - apiGroups:
       - batch
     resources:
       - jobs
@@ -3083,6 +3089,8 @@ spec:
               value: registry.example.com
             - name: FUNCFLOW_ROUTER_SELECTOR
               value: app.kubernetes.io/name=funcflow-router,app.kubernetes.io/instance=funcflow
+            - name: FUNCFLOW_WORK_DISK_SIZE
+              value: 10Gi
             - name: TEMPORAL_ADDRESS
               value: 127.0.0.1:7233
             - name: TEMPORAL_NAMESPACE

@@ -2586,6 +2586,12 @@ spec:
                 - create
                 - list
             - apiGroups:
+                - ""
+              resources:
+                - namespaces
+              verbs:
+                - get
+            - apiGroups:
                 - batch
               resources:
                 - jobs
@@ -3070,6 +3076,8 @@ spec:
                         value: "{{REGISTRY}}"
                       - name: FUNCFLOW_ROUTER_SELECTOR
                         value: app.kubernetes.io/name=funcflow-router,app.kubernetes.io/instance=funcflow
+                      - name: FUNCFLOW_WORK_DISK_SIZE
+                        value: 10Gi
                       - name: TEMPORAL_ADDRESS
                         value: 127.0.0.1:7233
                       - name: TEMPORAL_NAMESPACE
@@ -3246,3 +3254,11 @@ spec:
                 - update
                 - patch
                 - delete
+    manifestConfigs:
+      - resourceIdentifier:
+          group: ""
+          resource: persistentvolumeclaims
+          name: funcflow-temporal
+          namespace: funcflow-system
+        updateStrategy:
+          type: ServerSideApply

@@ -115,7 +115,15 @@ export class Builds {
     }));
     const image = layers.then((built) => built.image ?? Promise.reject(transient('BuildLost', 'the build failed')));
     const artifact = planned.then((plan) => assemble(services, order, plan, image));
-    const run: Run = { fn: subject.fn, key: keyOf(subject), startedAt: Date.now(), claimed: false, layers, artifact, stop };
+    const run: Run = {
+      fn: subject.fn,
+      key: keyOf(subject),
+      startedAt: Date.now(),
+      claimed: false,
+      layers,
+      artifact,
+      stop,
+    };
     for (const result of [image, artifact.then(() => (run.isPushed = true))]) result.catch(() => undefined);
     this.#runs.set(subject.fn.metadata.uid, run);
     return run;

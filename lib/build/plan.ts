@@ -67,9 +67,7 @@ export async function imageInputsOf(services: PlanServices, { fn, commit, signal
     unlessAborted(services.projects.at(fn, commit), signal),
     keychainFor(services, fn),
   ]);
-  const { repository, tag, digest } = parseImageName(
-    fn.spec.build.repository ?? keychain.prefix + fn.metadata.name,
-  );
+  const { repository, tag, digest } = parseImageName(fn.spec.build.repository ?? keychain.prefix + fn.metadata.name);
   if (tag ?? digest)
     throw terminal('InvalidImageName', 'build.repository has a tag or digest; remove it, as Funcflow makes its own');
   keychain.check('build.repository', repository, 'write');
@@ -148,5 +146,18 @@ export async function planBuild(services: PlanServices, order: Order): Promise<B
   const seconds = Math.ceil(milliseconds(spec.build.timeout) / 1000);
   const key = hashOf([tags, order.rebuild]);
   const sent = template ? { ...project, generated: template.placeholders } : project;
-  return { ...imageInputs, ...images, project: sent, template, env, user, inputs, seconds, family, installKey, key, tags };
+  return {
+    ...imageInputs,
+    ...images,
+    project: sent,
+    template,
+    env,
+    user,
+    inputs,
+    seconds,
+    family,
+    installKey,
+    key,
+    tags,
+  };
 }

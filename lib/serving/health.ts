@@ -2,7 +2,16 @@ import type { FunctionResource } from '../../crds/function.ts';
 import type { Cluster } from '../kube/cluster.ts';
 import { labels } from '../kube/names.ts';
 import { findCondition, type ContainerStatus, type Pod } from '../kube/objects.ts';
-import { describeExit, exitCount, isOver, isReady, isRefusedByPolicy, lastExit, podProblem, type PodProblem } from '../kube/pods.ts';
+import {
+  describeExit,
+  exitCount,
+  isOver,
+  isReady,
+  isRefusedByPolicy,
+  lastExit,
+  podProblem,
+  type PodProblem,
+} from '../kube/pods.ts';
 import { cut } from '../support/text.ts';
 import type { Workload } from './dependent.ts';
 import { deployment } from './dependents/deployment.ts';

@@ -4,7 +4,11 @@ import type { Workload } from './dependent.ts';
 
 /** The annotation that each mesh puts on the pods that it has taken in, and how to open one port in it. */
 const MESHES: [annotation: RegExp, name: string, fix: string][] = [
-  [/^(sidecar\.istio\.io\/status|ambient\.istio\.io\/redirection)$/, 'Istio', 'set portLevelMtls to PERMISSIVE in a PeerAuthentication'],
+  [
+    /^(sidecar\.istio\.io\/status|ambient\.istio\.io\/redirection)$/,
+    'Istio',
+    'set portLevelMtls to PERMISSIVE in a PeerAuthentication',
+  ],
   [/^linkerd\.io\/proxy-version$/, 'Linkerd', 'set config.linkerd.io/skip-inbound-ports in deploy.annotations'],
 ];
 

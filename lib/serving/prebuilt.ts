@@ -1,7 +1,15 @@
 import type { Artifact } from '../../crds/release.ts';
 import { architectureFor } from '../kube/placement.ts';
 import type { KubeServices } from '../kube/services.ts';
-import { FORMAT_LABEL, namesUser, onlyPort, PROBES_LABEL, runsAsNonRoot, userIdOf, type ImageConfig } from '../registry/image-config.ts';
+import {
+  FORMAT_LABEL,
+  namesUser,
+  onlyPort,
+  PROBES_LABEL,
+  runsAsNonRoot,
+  userIdOf,
+  type ImageConfig,
+} from '../registry/image-config.ts';
 import { keychainFor } from '../registry/keychain.ts';
 import type { Registry } from '../registry/registry.ts';
 import { milliseconds } from '../support/duration.ts';

@@ -73,7 +73,8 @@ export async function settingsFrom(config: Config, kube: Kube): Promise<Settings
     routers: { namespace: config.FUNCFLOW_NAMESPACE, selector: config.FUNCFLOW_ROUTER_SELECTOR },
     registry: config.FUNCFLOW_REGISTRY,
     // Docker Hub has no nested paths.
-    registryLayout: config.FUNCFLOW_REGISTRY_LAYOUT ?? (registryHost(config.FUNCFLOW_REGISTRY) === 'docker.io' ? 'flat' : 'nested'),
+    registryLayout:
+      config.FUNCFLOW_REGISTRY_LAYOUT ?? (registryHost(config.FUNCFLOW_REGISTRY) === 'docker.io' ? 'flat' : 'nested'),
     registryPullHost: config.FUNCFLOW_REGISTRY_PULL_HOST,
     registryAuthFile: config.FUNCFLOW_REGISTRY_AUTH_FILE,
     insecureRegistries: config.FUNCFLOW_INSECURE_REGISTRIES,

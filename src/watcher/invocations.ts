@@ -1,5 +1,6 @@
 import type { Services } from '../../activities/services.ts';
 import type { Ref } from '../../crds/metadata.ts';
+import { Admissions } from '../../lib/invocation/admissions.ts';
 import { calledFunction } from '../../lib/invocation/invocation.ts';
 import type { Cluster } from '../../lib/kube/cluster.ts';
 import { kinds } from '../../lib/kube/kinds.ts';
@@ -12,6 +13,7 @@ import type { Workflows } from '../../lib/temporal/workflows.ts';
 /** Starts a workflow for each unfinished Invocation, cancels it on deletion, and removes finished ones in time. */
 export class InvocationStarter {
   readonly queue: KeyedQueue;
+  readonly admissions = new Admissions((key) => this.queue.add(key));
   readonly #cluster: Cluster;
   readonly #workflows: Workflows;
   readonly #clusterName: string;
@@ -57,8 +59,13 @@ export class InvocationStarter {
     }
     this.#abandoned.delete(key);
     const invocation = this.#cluster.invocations.get(refOf(key));
-    if (!invocation || invocation.status.finishedAt) return void this.#started.delete(key);
+    if (!invocation || invocation.status.finishedAt) {
+      this.#started.delete(key);
+      return this.admissions.release(key);
+    }
     if (this.#started.get(key) === invocation.metadata.uid) return;
+    // One that has a workflow has had its turn, perhaps from an earlier process.
+    if (!invocation.status.workflowId && !this.admissions.admit(key)) return;
     const started = await this.#workflows.start({
       type: WORKFLOW_TYPES.invocation,
       workflowId,

@@ -64,7 +64,7 @@ export class Watcher {
       Object.entries({
         functions: this.#functions.queue.depth,
         releases: this.#watchers.releases.queue.depth,
-        invocations: this.#watchers.invocations.queue.depth,
+        invocations: this.#watchers.invocations.queue.depth + this.#watchers.invocations.admissions.waiting,
         builds: buildSlots.waiting,
       }),
     );

@@ -31,7 +31,8 @@ const FOLDERS = {
   projects: 'release projects of each language, manager and framework, and compare warm builds with cold ones',
   serving: 'draining, wrong ports, the Knative target, 50 cycles of sleep and wake, and a canary with no operator',
   operating: 'the Temporal UI in a browser, releases that resume by themselves, and a search for planted secrets',
-  clusters: 'stand-ins for OpenShift and a mesh, named users, other names for the registry, and `funcflow doctor`',
+  clusters:
+    'stand-ins for OpenShift and a mesh, named users, other names for the registry, a noisy tenant, and `funcflow doctor`',
   install:
     'install with Helm and the plain manifest, run two replicas on an external Temporal, and release a very large source',
 };

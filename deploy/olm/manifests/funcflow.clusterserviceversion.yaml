@@ -121,6 +121,12 @@ spec:
                 - create
                 - list
             - apiGroups:
+                - ""
+              resources:
+                - namespaces
+              verbs:
+                - get
+            - apiGroups:
                 - batch
               resources:
                 - jobs
@@ -392,6 +398,8 @@ spec:
                         value: registry.example.com
                       - name: FUNCFLOW_ROUTER_SELECTOR
                         value: app.kubernetes.io/name=funcflow-router,app.kubernetes.io/instance=funcflow
+                      - name: FUNCFLOW_WORK_DISK_SIZE
+                        value: 10Gi
                       - name: TEMPORAL_ADDRESS
                         value: 127.0.0.1:7233
                       - name: TEMPORAL_NAMESPACE

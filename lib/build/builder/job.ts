@@ -134,7 +134,14 @@ function jobSpec(services: KubeServices, fn: FunctionResource, plan: BuildPlan, 
         imagePullSecrets: pullSecretsOf(fn.spec),
         volumes: volumes.map((volume) => ({ ...volume, mountPath: undefined })),
         initContainers: plan.nodeImage
-          ? [{ name: 'node', image: pullName(services.cluster, plan.nodeImage), command: ['cp', '-R', '/usr/local', NODE_HOME], ...common }]
+          ? [
+              {
+                name: 'node',
+                image: pullName(services.cluster, plan.nodeImage),
+                command: ['cp', '-R', '/usr/local', NODE_HOME],
+                ...common,
+              },
+            ]
           : undefined,
         containers: [
           {
