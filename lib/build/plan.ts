@@ -45,7 +45,7 @@ export interface BuildPlan extends ImageInputs {
   base: string;
   builder: string;
   nodeImage?: string;
-  /** Set when the builder makes a template. The project then has its placeholders as generated files. */
+  /** Set when the builder makes a template. */
   template?: Template;
   env: EnvVar[];
   /** The user id that a built-in runtime's builder runs as. */
@@ -145,11 +145,9 @@ export async function planBuild(services: PlanServices, order: Order): Promise<B
   };
   const seconds = Math.ceil(milliseconds(spec.build.timeout) / 1000);
   const key = hashOf([tags, order.rebuild]);
-  const sent = template ? { ...project, generated: template.placeholders } : project;
   return {
     ...imageInputs,
     ...images,
-    project: sent,
     template,
     env,
     user,

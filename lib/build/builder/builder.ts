@@ -63,7 +63,8 @@ export class Builder {
 
   /** Hands over what has changed, and the scripts that do the work. */
   async start(plan: BuildPlan, work: Work, status: BuilderStatus, settings: Settings): Promise<void> {
-    const { project, key, seconds } = plan;
+    const { key, seconds, template } = plan;
+    const project = template ? { ...plan.project, generated: template.placeholders } : plan.project;
     const registries = settings.insecureRegistries.map(
       (host) => `[[registry]]\nlocation = ${JSON.stringify(host)}\ninsecure = true`,
     );

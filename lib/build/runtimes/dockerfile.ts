@@ -5,25 +5,11 @@ import { notHonoured } from '../manifest.ts';
 import { lines, shellWords } from '../shell.ts';
 import { takenFrom } from './docker/context.ts';
 import { readInstructions } from './docker/instructions.ts';
+import { CA_FILE, trusting } from './docker/trust.ts';
 import { IMAGE_LAYOUT, type Context, type Recipe, type Runtime } from './runtime.ts';
 
 const JOB_FOLDER = 'dockerfile';
 const FILES = `/work/job/${JOB_FOLDER}`;
-
-const CA = '/run/funcflow-ca.crt';
-const CA_VARIABLES = [
-  'SSL_CERT_FILE',
-  'NODE_EXTRA_CA_CERTS',
-  'PIP_CERT',
-  'REQUESTS_CA_BUNDLE',
-  'CURL_CA_BUNDLE',
-  'GIT_SSL_CAINFO',
-  'CARGO_HTTP_CAINFO',
-];
-const RUN_VARIABLES = [
-  'PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin',
-  ...CA_VARIABLES.map((name) => `${name}=${CA}`),
-];
 
 /** Its arguments are buildah's flags for the cache and the build arguments. */
 const SCRIPT = `export BUILDAH_ISOLATION=chroot
@@ -33,14 +19,13 @@ if [ -n "$SECRET_VARIABLES" ]; then
   for name in $SECRET_VARIABLES; do printenv "$name" | head -c -1 >"/work/secrets/$name"; done
   set -- --volume=/work/secrets:/run/secrets "$@"
 fi
-# Variables from this file reach each RUN step, and stay out of the image.
+file=${FILES}/Dockerfile
 if [ -e /work/ca.crt ]; then
-  mkdir -p "$HOME/.config/containers"
-  printf '[containers]\\nenv = %s\\n' '${JSON.stringify(RUN_VARIABLES)}' >"$HOME/.config/containers/containers.conf"
-  set -- --volume=/work/ca.crt:${CA} "$@"
+  file=${FILES}/Dockerfile.trusting
+  set -- --volume=/work/ca.crt:${CA_FILE} "$@"
 fi
 [ ! -e ${FILES}/ignore ] || set -- --ignorefile=${FILES}/ignore "$@"
-buildah build --pull-always --layers --format docker --timestamp 0 --tag function --file ${FILES}/Dockerfile "$@" /app
+buildah build --pull-always --layers --format docker --timestamp 0 --tag function --file $file "$@" /app
 buildah push --quiet function oci:${IMAGE_LAYOUT}:function`;
 
 function detect(files: Files): string | undefined {
@@ -98,7 +83,7 @@ async function recipe(given: Context): Promise<Recipe> {
   const context = build.dockerfile?.context ? repository.folder(build.dockerfile.context) : folder;
   const { path, text } = await findDockerfile(given, repository);
   const ignore = await ignoreFileOf(repository, path, context);
-  const { sources, base, start, ending, froms } = readInstructions(text);
+  const { sources, base, start, ending, froms, firstRuns = [] } = readInstructions(text);
 
   const isSelfContained = context.path === folder.path && isWithin(folder.path, path);
   const taken = isSelfContained ? undefined : await takenFrom(context, await contentsOf(context), sources, ignore);
@@ -123,7 +108,11 @@ async function recipe(given: Context): Promise<Recipe> {
       // The function's own folder need not be in the context.
       facts: [text, ignore, emptied, await files.text('func.yaml')],
     },
-    jobFiles: { [`${JOB_FOLDER}/Dockerfile`]: text, ...(ignore !== undefined && { [`${JOB_FOLDER}/ignore`]: ignore }) },
+    jobFiles: {
+      [`${JOB_FOLDER}/Dockerfile`]: text,
+      [`${JOB_FOLDER}/Dockerfile.trusting`]: trusting(text, firstRuns),
+      ...(ignore !== undefined && { [`${JOB_FOLDER}/ignore`]: ignore }),
+    },
     build: { script: lines(emptied.length > 0 && `mkdir -p ${shellWords(emptied)}`, SCRIPT), output: 'image' },
     ending,
     froms,

@@ -29,6 +29,8 @@ export interface Instructions {
   start?: string;
   ending?: Ending;
   froms?: Froms;
+  /** The line of each stage's first RUN, counted from 0. */
+  firstRuns?: number[];
 }
 
 /** A variable can hold anything, so only the folders before it are known. */
@@ -125,6 +127,10 @@ function read(text: string): Instructions {
     start: [commandOf(final('ENTRYPOINT')), commandOf(final('CMD'))].filter(Boolean).join(' ') || undefined,
     ending: endingOf(all),
     froms: fromsOf(all),
+    firstRuns: all
+      .filter((one) => one instanceof From || one.getKeyword() === 'RUN')
+      .filter((one, index, kept) => !(one instanceof From) && kept[index - 1] instanceof From)
+      .map((one) => one.getRange().start.line),
   };
 }
 
