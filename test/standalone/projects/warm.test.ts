@@ -1,6 +1,7 @@
+import { buildLog } from '../../support/building/index.ts';
 import { pythonServer } from '../../support/building/python.ts';
 import { expectWarmLikeCold, npmSubject } from '../../support/building/warm.ts';
-import { kubectl, test } from '../../support/index.ts';
+import { expect, kubectl, test } from '../../support/index.ts';
 
 test.for([2, 3, 4])('npm: a warm build gives the files of a build from nothing, with seed %i', async (seed, { ns }) => {
   await expectWarmLikeCold(ns, await npmSubject(), seed);
@@ -79,4 +80,5 @@ test('Maven: a warm JVM gives the files of a new one', async ({ ns }) => {
   await expectWarmLikeCold(ns, { start, changes, broken: [{ [bad]: 'class {' }, { [bad]: null }] }, 1);
   const [pod] = await ns.list('Pod', 'funcflow.dev/function=warm');
   await kubectl('exec', '-n', ns.name, pod.metadata.name, '--', 'test', '-e', '/work/maven/done');
+  expect(await buildLog(ns, 'warm', (await ns.get('Function', 'warm')).status.attempt.number)).toContain('BUILD SUCCESS');
 });
