@@ -80,5 +80,7 @@ test('Maven: a warm JVM gives the files of a new one', async ({ ns }) => {
   await expectWarmLikeCold(ns, { start, changes, broken: [{ [bad]: 'class {' }, { [bad]: null }] }, 1);
   const [pod] = await ns.list('Pod', 'funcflow.dev/function=warm');
   await kubectl('exec', '-n', ns.name, pod.metadata.name, '--', 'test', '-e', '/work/maven/done');
-  expect(await buildLog(ns, 'warm', (await ns.get('Function', 'warm')).status.attempt.number)).toContain('BUILD SUCCESS');
+  expect(await buildLog(ns, 'warm', (await ns.get('Function', 'warm')).status.attempt.number)).toContain(
+    'BUILD SUCCESS',
+  );
 });
