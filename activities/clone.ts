@@ -11,10 +11,11 @@ import { requireCurrentSpec } from './step.ts';
 export async function clone({ cluster, sources, projects, events, builds }: Services, step: Step): Promise<void> {
   const { fn, release, result, signal } = step;
   await requireCurrentSpec(step);
+  projects.prepare();
   const git = fn.spec.source?.git;
   if (git && !release.status.commit) {
     const remote = await sources.remote(fn.metadata.namespace, git);
-    const commit = await unlessAborted(sources.newest(remote, git), signal);
+    const commit = await unlessAborted(sources.newest(remote, git, release.spec.number === 1 && !git.revision), signal);
     const { tree } = await unlessAborted(projects.identify(fn, remote, commit), signal);
     Object.assign(result, { commit, tree });
   }

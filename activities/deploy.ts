@@ -1,13 +1,15 @@
 import type { ReleaseStatus } from '../crds/release.ts';
+import { hasTraffic } from '../lib/release/history.ts';
 import { renderPods } from '../lib/release/render.ts';
 import { awaitNewPods, saveProgress } from '../lib/release/rollout.ts';
 import { healthOf } from '../lib/serving/health.ts';
 import { prebuiltArtifact } from '../lib/serving/prebuilt.ts';
 import type { Step } from '../lib/support/step.ts';
+import { takeTraffic } from './promote.ts';
 import type { Services } from './services.ts';
 import { requireCurrentSpec } from './step.ts';
 
-/** Starts the release's pods beside the serving ones, and waits until they are ready. They get no traffic. */
+/** Starts the release's pods beside the serving ones, and waits until they are ready. */
 export async function deploy(services: Services, step: Step): Promise<void> {
   const { fn, release, result } = step;
   if (!release.status.template) {
@@ -19,6 +21,12 @@ export async function deploy(services: Services, step: Step): Promise<void> {
     await saveProgress(services, step, pods);
   }
   result.crashes = healthOf(services.cluster, fn, await awaitNewPods(services, step)).crashes;
+  // With nothing to pass first, traffic need not wait for Temporal to start the next step.
+  const { steps } = release.spec;
+  if (steps[steps.indexOf('deploy') + 1] === 'promote' && !hasTraffic(step.release)) {
+    await takeTraffic(services, step);
+    await services.repairs.run(fn.metadata);
+  }
 }
 
 /** A first release at zero replicas has nothing to wait for and no traffic to move, so it gets its Service at once. */

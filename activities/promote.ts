@@ -15,7 +15,7 @@ import type { Services } from './services.ts';
 const PROXY_SYNC_MILLISECONDS = 150;
 
 /** Gives the release its traffic, if its pods are still the ones that were verified. */
-async function takeTraffic(services: Services, step: Step): Promise<void> {
+export async function takeTraffic(services: Services, step: Step): Promise<void> {
   const { cluster } = services;
   const { fn, release } = step;
   await awaitReadyPods(services, step, async ({ serving }, own) => {

@@ -109,7 +109,7 @@ export const functionSchema = z
   .object({
     spec: functionSpec.describe('What to build and run.'),
     status: functionStatus
-      .prefault({ observedGeneration: -1 })
+      .prefault({ observedGeneration: -1, message: 'Waiting for its turn with the operator' })
       // It has one writer, and a record of who owns each field would nearly double the object.
       .meta({ 'x-kubernetes-map-type': 'atomic' })
       .describe('What Funcflow last saw and did.'),

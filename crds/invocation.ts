@@ -4,6 +4,16 @@ import type { KubeObject } from './metadata.ts';
 import { answer, request, retries } from './request.ts';
 import { conditions } from './status.ts';
 
+/** How many of a namespace's Invocations may be starting at once. */
+export const STARTING_INVOCATIONS = 8;
+
+/** As the status's default, this costs a long queue no write. */
+const WAITING = {
+  observedGeneration: -1,
+  phase: 'Pending',
+  message: `Waiting for its turn; the operator starts ${STARTING_INVOCATIONS} of a namespace's Invocations at a time`,
+} as const;
+
 const invocationSpec = request
   .extend({
     function: dnsLabel.describe('The Function to call, in the same namespace.'),
@@ -35,7 +45,7 @@ export type InvocationStatus = z.infer<typeof invocationStatus>;
 export const invocationSchema = z
   .object({
     spec: invocationSpec.describe('The call to make.'),
-    status: invocationStatus.prefault({ observedGeneration: -1 }).describe('How the call went.'),
+    status: invocationStatus.prefault(WAITING).describe('How the call went.'),
   })
   .describe('One durable call to a Function.');
 

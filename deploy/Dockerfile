@@ -4,9 +4,11 @@
 ARG NODE_IMAGE=node:24-bookworm-slim
 # Each of these holds its program in /ko-app.
 ARG CRANE_IMAGE=gcr.io/go-containerregistry/crane:v0.21.6
+ARG KRANE_IMAGE=gcr.io/go-containerregistry/krane:v0.21.6
 ARG COSIGN_IMAGE=ghcr.io/sigstore/cosign/cosign:v3.0.4
 
 FROM ${CRANE_IMAGE} AS crane
+FROM ${KRANE_IMAGE} AS krane
 FROM ${COSIGN_IMAGE} AS cosign
 
 FROM ${NODE_IMAGE} AS build
@@ -28,6 +30,7 @@ RUN if ! { command -v git && command -v ssh && command -v prlimit && test -s /et
 # ssh refuses to run for a user with no passwd entry.
 RUN getent passwd 65532 || echo 'funcflow:x:65532:65532::/tmp:/usr/sbin/nologin' >> /etc/passwd
 COPY --from=crane /ko-app/crane /usr/local/bin/crane
+COPY --from=krane /ko-app/krane /usr/local/bin/krane
 COPY --from=cosign /ko-app/cosign /usr/local/bin/cosign
 WORKDIR /app
 COPY --from=build /app/node_modules node_modules

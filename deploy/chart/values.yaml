@@ -6,6 +6,11 @@ registryLayout: ''
 registryPullHost: ''
 # A dockerconfigjson Secret in the release's namespace, for that registry.
 registrySecret: ''
+# Logs in to ECR, Artifact Registry or ACR with the cloud identity of the operator's service account, and renews the token.
+registryIdentity: false
+serviceAccount:
+  # Such as eks.amazonaws.com/role-arn or iam.gke.io/gcp-service-account.
+  annotations: {}
 # Registries, as host or host:port, that speak plain HTTP.
 insecureRegistries: []
 
@@ -37,7 +42,7 @@ watchNamespaces: []
 clusterName: ''
 # More than one needs temporal.address.
 replicas: 1
-# Builds that one replica runs at once.
+# Builds that one replica runs at once. A namespace with none running may start one more, up to twice this in all.
 buildConcurrency: 4
 builders:
   # How long a Function's builder stays after a build, to make the next one quick. 0s ends it once its cache is saved.
@@ -80,6 +85,7 @@ temporal:
     persistence:
       # Off loses workflow history with the pod. Functions carry on.
       enabled: true
+      # The oldest closed workflows are deleted when they take half of this.
       size: 2Gi
       # Default: the cluster's.
       storageClassName: ''

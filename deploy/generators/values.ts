@@ -19,6 +19,8 @@ const values = group({
   registryLayout: z.enum(['', 'nested', 'flat']),
   registryPullHost: z.string().regex(/^[^/\s]*$/),
   registrySecret: text,
+  registryIdentity: flag,
+  serviceAccount: group({ annotations: textMap }),
   insecureRegistries: z.array(z.string().regex(/^[^/\s,]+$/)),
   image: group({
     repository: image,

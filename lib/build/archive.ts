@@ -4,7 +4,6 @@ import { pipeline } from 'node:stream/promises';
 import { pack, type Header } from 'tar-stream';
 import { APP_USER } from '../kube/pods.ts';
 import { isScript, type Entry, type Visitor } from '../source/source.ts';
-import { hashOf } from '../support/hash.ts';
 import type { Project } from './project.ts';
 
 /** Up to this many bytes, a pipeline of its own would cost more than the copying. */
@@ -24,20 +23,6 @@ export function textFiles(prefix: string, files: Record<string, string | Buffer>
       });
     }
   };
-}
-
-/** The source and what its runtime adds, each file with a text that changes whenever it does. */
-export function fileVersions(project: Project, which: 'includes' | 'ships'): Map<string, string> {
-  const files = [...project.source.files];
-  // These can change the line ends of any file.
-  const attributes = files.filter(([path]) => posix.basename(path) === '.gitattributes').map(([, { id }]) => id);
-  const common = attributes.length > 0 ? hashOf(attributes) : '';
-  return new Map([
-    ...files
-      .filter(([path]) => project[which](path))
-      .map(([path, { id, isLink, executable }]) => [path, `${id} ${isLink} ${executable} ${common}`] as const),
-    ...Object.entries(project.generated).map(([path, text]) => [path, hashOf(text)] as const),
-  ]);
 }
 
 /** Some of the files that `fileVersions` names. */

@@ -1,6 +1,7 @@
 // Makes everything of an image but its source layers. Only what the registry lacks takes a builder.
 import { join } from 'node:path';
 import { podInputs, specInputs } from '../kube/inputs.ts';
+import { keyOf } from '../kube/names.ts';
 import { withLayers, type Image } from '../registry/image.ts';
 import { withScratch } from '../support/scratch.ts';
 import { missingOutput, type Builder, type BuilderStatus } from './builder/builder.ts';
@@ -13,6 +14,11 @@ import type { BuildServices } from './services.ts';
 
 /** Each change of dependencies adds a layer. Past this many, they are packed as one again. */
 const DEPENDENCY_LAYERS = 10;
+
+const QUEUED = {
+  reason: 'BuildQueued',
+  message: "The build waits for its turn; the chart's buildConcurrency sets how many run at once",
+};
 
 export interface Built {
   /** `undefined` when the build failed. */
@@ -31,7 +37,7 @@ interface Start {
 }
 
 export async function buildLayers(services: BuildServices, order: Order, plan: BuildPlan): Promise<Built> {
-  const { registry, builders, buildSlots, events } = services;
+  const { registry, builders, buildSlots, events, waits } = services;
   const { fn, signal } = order;
   const { repository, keychain, tags, project } = plan;
   const find = async (tag: string | undefined): Promise<Found | undefined> =>
@@ -42,14 +48,17 @@ export async function buildLayers(services: BuildServices, order: Order, plan: B
   if (known) return { image: known, stored: Promise.resolve(known.pinned) };
 
   const isWarm = Boolean(builders.jobOf(fn));
-  if (buildSlots.full) {
-    const message = "The build waits for its turn; the chart's buildConcurrency sets how many run at once";
-    await events.record(fn, { type: 'Normal', reason: 'BuildQueued', message });
+  if (buildSlots.isFullFor(fn.metadata.namespace)) {
+    waits.begin(keyOf(fn.metadata), QUEUED);
+    await events.record(fn, { type: 'Normal', ...QUEUED });
   }
+  const endWait = (): void => waits.end(keyOf(fn.metadata), QUEUED);
   const run = (): Promise<Built> => {
+    endWait();
     const base = deps ? Promise.resolve(deps) : buildsImage(project.recipe) ? undefined : copyBase();
-    // A registry that refuses the push says so before a pod has started for nothing.
-    const startImage = async (): Promise<string> => (await Promise.all([startImageOf(services, order, plan), base]))[0];
+    // A registry that refuses a push says so before a pod has started for nothing. The base is copied meanwhile.
+    const startImage = async (): Promise<string> =>
+      (await Promise.all([startImageOf(services, order, plan), deps ?? (base && repository.tryPush())]))[0];
     base?.catch(() => undefined);
     return builders.use(order, plan, startImage, (builder, status) =>
       withScratch(services.settings.workDir, (dir) =>
@@ -57,7 +66,7 @@ export async function buildLayers(services: BuildServices, order: Order, plan: B
       ),
     );
   };
-  return buildSlots.run(fn.metadata.namespace, signal, run, isWarm && order.resumes);
+  return buildSlots.run(fn.metadata.namespace, signal, run, isWarm && order.resumes).finally(endWait);
 }
 
 async function workFor(order: Order, plan: BuildPlan, status: BuilderStatus, start: Start | undefined): Promise<Work> {

@@ -58,7 +58,8 @@ export class Builds {
 
   /** Starts what a release is about to ask for. If none does, its only trace is an image that nothing runs. */
   async startEarly(subject: Subject): Promise<void> {
-    if (this.#services.buildSlots.full || this.runOf(subject.fn)?.key === keyOf(subject)) return;
+    const isFull = this.#services.buildSlots.isFullFor(subject.fn.metadata.namespace);
+    if (isFull || this.runOf(subject.fn)?.key === keyOf(subject)) return;
     await this.#start(subject).artifact.catch(() => undefined);
   }
 

@@ -9,7 +9,8 @@ import type { ImageRepository } from '../registry/image-repository.ts';
 import { withLayerAt, withSettings, type Image, type Layer } from '../registry/image.ts';
 import { compressLayer } from '../registry/layer-file.ts';
 import { hashOf } from '../support/hash.ts';
-import { fileVersions, Tar } from './archive.ts';
+import { Tar } from './archive.ts';
+import { fileVersions } from './file-versions.ts';
 import type { Project } from './project.ts';
 import type { Template } from './template.ts';
 

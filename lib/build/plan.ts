@@ -18,7 +18,7 @@ import type { Project } from './project.ts';
 import type { Projects } from './projects.ts';
 import { buildsImage, type Manifests } from './runtimes/runtime.ts';
 import { definitions, keptFolders } from './script.ts';
-import { templateOf, type Template } from './template.ts';
+import type { Template } from './template.ts';
 
 export type PlanServices = KubeServices & { registry: Registry; projects: Projects };
 
@@ -120,7 +120,7 @@ export async function planBuild(services: PlanServices, order: Order): Promise<B
     services.cluster.assignedUsers.of(metadata.namespace),
   ]);
   // An ONBUILD trigger could read any file.
-  const template = froms && !froms.haveTriggers ? templateOf(project) : undefined;
+  const template = froms && !froms.haveTriggers ? project.template : undefined;
   const contentsOf = ({ paths = [], generated: made = {} }: Partial<Manifests> = {}): [string, unknown][] => [
     ...paths.map((path): [string, unknown] => [path, source.files.get(path)?.id]),
     ...Object.entries(made),

@@ -1,33 +1,32 @@
 import { posix } from 'node:path';
 import type { Detected } from '../../crds/source.ts';
 import { readFuncYaml, type FuncYaml } from '../source/func-yaml.ts';
-import { select } from '../source/selection.ts';
+import { select, type Selection } from '../source/selection.ts';
 import { isWithin, joinPaths, type Snapshot } from '../source/snapshot.ts';
 import type { Source } from '../source/source.ts';
 import { withinDeadline } from '../support/deadline.ts';
 import { messageOf, terminal } from '../support/errors.ts';
 import { limits } from '../support/limits.ts';
 import { cut } from '../support/text.ts';
+import type { ProjectFiles } from './file-versions.ts';
 import { filesOf, Folder } from './files.ts';
 import { funcIgnored, refuseLargeFileStorage } from './ignored.ts';
 import { chooseRuntime } from './runtimes/index.ts';
 import { buildsImage, type Context, type Recipe } from './runtimes/runtime.ts';
 import { START_SCRIPT, startScript } from './start-script.ts';
+import { templateOf, type Template } from './template.ts';
 
 /** A source, and how to build it. Paths are relative to /app: the workspace's root, or else the function's folder. */
-export interface Project {
-  source: Source;
+export interface Project extends ProjectFiles {
+  /** Which of the repository's files the source is. */
+  selection: Selection;
   /** The function's own folder. */
   folder: string;
   funcYaml?: FuncYaml;
   recipe: Recipe;
   detected: Detected;
-  /** Files added to the source. */
-  generated: Record<string, string>;
-  /** Whether a file takes part in the build. */
-  includes(path: string): boolean;
-  /** Whether it is in the image too. */
-  ships(path: string): boolean;
+  /** Set when a Dockerfile's image can be made without some files' contents. */
+  template?: Template;
 }
 
 export type Wishes = Pick<Context, 'build' | 'format' | 'images'>;
@@ -46,19 +45,19 @@ async function funcYamlOf(source: Source): Promise<FuncYaml | undefined> {
   throw terminal('InvalidFuncYaml', 'func.yaml takes too long to read; give it fewer keys');
 }
 
-/** The files of a workspace that a function needs, and where its own folder is among them. */
-async function workspaceSource(
-  snapshot: Snapshot,
-  own: Folder,
-  recipe: Recipe,
-): Promise<{ source: Source; folder: string; taken: string[] } | undefined> {
-  const { workspace } = recipe;
-  if (!workspace) return undefined;
-  const { root, folders, files, toolFiles, lock } = workspace;
+/** The files that a function needs, and where its own folder is among them. */
+function selectionOf(own: Folder, recipe: Recipe): { selection: Selection; folder: string } {
+  if (!recipe.workspace) return { selection: { root: own.path, folders: [''], files: [] }, folder: '' };
+  const { root, folders, files, toolFiles, lock } = recipe.workspace;
   const folder = isWithin(root.path, own.path) ? root.relative(own) : '';
-  const taken = [...new Set(buildsImage(recipe) ? folders : [folder, ...folders])];
-  const source = await select(snapshot, root.path, taken, [...files, ...toolFiles, ...(lock ? [lock.path] : [])]);
-  return { source, folder, taken };
+  return {
+    folder,
+    selection: {
+      root: root.path,
+      folders: [...new Set(buildsImage(recipe) ? folders : [folder, ...folders])],
+      files: [...files, ...toolFiles, ...(lock ? [lock.path] : [])],
+    },
+  };
 }
 
 /** True for a file that is there only for the tools: it is neither shipped nor a reason for a release. */
@@ -97,7 +96,8 @@ export async function inspect(snapshot: Snapshot, path: string | undefined, wish
   const { runtime, finding } = await chooseRuntime(context, funcYaml?.runtime);
   const recipe = await runtime.recipe(context);
   const { workspace, start, excluded, unshipped } = recipe;
-  const { source = ownSource, folder = '', taken } = (await workspaceSource(snapshot, own, recipe)) ?? {};
+  const { selection, folder } = selectionOf(own, recipe);
+  const source = workspace ? await select(snapshot, selection) : ownSource;
 
   const root = workspace?.root ?? own;
   function includes(file: string): boolean {
@@ -107,15 +107,16 @@ export async function inspect(snapshot: Snapshot, path: string | undefined, wish
   }
   const isToolFile = toolFileTest({ recipe, folder });
   await refuseLargeFileStorage(root, filesOf(source, includes));
-  return {
+  const project: Project = {
     source,
+    selection,
     folder,
     funcYaml,
     recipe,
     detected: shortened({
       runtime: finding,
       workspace: workspace && {
-        value: taken?.map((one) => root.pathOf(one) || '.').join(', ') || '.',
+        value: selection.folders.map((one) => root.pathOf(one) || '.').join(', ') || '.',
         from: workspace.from,
       },
       ...recipe.detected,
@@ -127,6 +128,7 @@ export async function inspect(snapshot: Snapshot, path: string | undefined, wish
     includes,
     ships: (file) => includes(file) && !unshipped?.test(file) && !isToolFile(file),
   };
+  return { ...project, template: templateOf(project) };
 }
 
 /** A project with nothing to run is refused, unless the Function says what to run. */

@@ -1,15 +1,16 @@
 import { LRUCache } from 'lru-cache';
 import type { FunctionResource } from '../../crds/function.ts';
 import type { Remote } from '../git/access.ts';
-import { joinPaths, snapshotOf } from '../source/snapshot.ts';
+import { joinPaths, snapshotOf, type Snapshot } from '../source/snapshot.ts';
 import { inlineSource } from '../source/source.ts';
 import type { Sources } from '../source/sources.ts';
 import type { BaseImages } from '../support/base-images.ts';
 import { isTerminal } from '../support/errors.ts';
 import { hashOf } from '../support/hash.ts';
 import { fingerprintOf } from './fingerprint.ts';
+import { Inspector } from './inspection/inspector.ts';
 import { LockReader } from './locks/reader.ts';
-import { inspect, type Project, type Wishes } from './project.ts';
+import type { Project, Wishes } from './project.ts';
 
 /** The kinds of terminal error that lie in the project's own files, so that a commit can fix them. */
 const PROJECT_FAULTS = /^(Invalid(Source|FuncYaml)|UnknownRuntime|NoEntryPoint|NotHonoured|SourceTooLarge)$/;
@@ -18,6 +19,7 @@ const PROJECT_FAULTS = /^(Invalid(Source|FuncYaml)|UnknownRuntime|NoEntryPoint|N
 export class Projects {
   readonly #sources: Sources;
   readonly #images: BaseImages;
+  readonly #inspector = new Inspector();
   readonly #locks = new LockReader();
   readonly #fingerprints = new LRUCache<string, string>({ max: 20_000 });
   readonly #known = new LRUCache<string, Project>({
@@ -32,10 +34,16 @@ export class Projects {
     this.#images = images;
   }
 
+  /** For a caller that is about to fetch a source. */
+  prepare(): void {
+    this.#inspector.prepare();
+  }
+
   async at(fn: FunctionResource, commit: string | undefined): Promise<Project> {
     const { git, inline = {} } = fn.spec.source ?? {};
-    if (!git || !commit) return inspect(snapshotOf(inlineSource(inline)), '', this.#wishesOf(fn));
-    return this.#inspect(fn, await this.#sources.remote(fn.metadata.namespace, git), commit);
+    if (git && commit) return this.#atCommit(fn, await this.#sources.remote(fn.metadata.namespace, git), commit);
+    const key = hashOf([fn.metadata.namespace, inline, this.#wishesOf(fn)]);
+    return this.#inspect(fn, key, () => snapshotOf(inlineSource(inline)), '');
   }
 
   /**
@@ -47,7 +55,7 @@ export class Projects {
     const key = this.#keyOf(fn, remote, commit);
     const tree =
       this.#fingerprints.get(key) ??
-      (await this.#inspect(fn, remote, commit).then(
+      (await this.#atCommit(fn, remote, commit).then(
         (project) => fingerprintOf(project, this.#locks),
         (error: unknown) => {
           if (!isTerminal(error) || !PROJECT_FAULTS.test(error.type ?? '')) throw error;
@@ -58,11 +66,19 @@ export class Projects {
     return { tree, folder };
   }
 
-  async #inspect(fn: FunctionResource, remote: Remote, commit: string): Promise<Project> {
+  #atCommit(fn: FunctionResource, remote: Remote, commit: string): Promise<Project> {
     const key = this.#keyOf(fn, remote, commit);
+    return this.#inspect(fn, key, () => this.#sources.at(remote, commit), fn.spec.source?.git?.path);
+  }
+
+  async #inspect(
+    fn: FunctionResource,
+    key: string,
+    open: () => Snapshot | Promise<Snapshot>,
+    path: string | undefined,
+  ): Promise<Project> {
     const project =
-      this.#known.get(key) ??
-      (await inspect(this.#sources.at(remote, commit), fn.spec.source?.git?.path, this.#wishesOf(fn)));
+      this.#known.get(key) ?? (await this.#inspector.inspect(fn.metadata.namespace, await open(), path, this.#wishesOf(fn)));
     this.#known.set(key, project);
     return project;
   }

@@ -7,7 +7,8 @@ import type { Layer } from '../registry/image.ts';
 import { compressLayer } from '../registry/layer-file.ts';
 import type { Visitor } from '../source/source.ts';
 import { hashOf } from '../support/hash.ts';
-import { fileVersions, projectFiles, Tar, textFiles } from './archive.ts';
+import { projectFiles, Tar, textFiles } from './archive.ts';
+import { fileVersions } from './file-versions.ts';
 import type { Project } from './project.ts';
 import { START_SCRIPT } from './start-script.ts';
 

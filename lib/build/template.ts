@@ -3,10 +3,10 @@
 import { posix } from 'node:path';
 import { withinDeadline } from '../support/deadline.ts';
 import { hashOf } from '../support/hash.ts';
-import { fileVersions } from './archive.ts';
-import type { Project } from './project.ts';
+import { fileVersions, type ProjectFiles } from './file-versions.ts';
 import type { Ending } from './runtimes/docker/instructions.ts';
 import { covers, patternOf } from './runtimes/docker/patterns.ts';
+import type { Recipe } from './runtimes/runtime.ts';
 
 /** A template's last layers are held in memory, with the files that earlier steps read too. */
 const MOST = { files: 20_000, readBytes: 6 * 1024 * 1024 };
@@ -20,7 +20,7 @@ export interface Template {
 }
 
 /** The files whose contents can matter to a step. `undefined` if a link could lead a step to others. */
-function readBySteps({ source }: Project, paths: string[], { earlierSources }: Ending): Set<string> | undefined {
+function readBySteps({ source }: ProjectFiles, paths: string[], { earlierSources }: Ending): Set<string> | undefined {
   const patterns = [...new Set(earlierSources)].map(patternOf);
   const links = paths.filter((path) => source.files.get(path)?.isLink).map((path) => path.split('/'));
   if (links.some((link) => patterns.some((pattern) => covers(pattern.slice(0, link.length), link)))) return undefined;
@@ -37,7 +37,7 @@ function readBySteps({ source }: Project, paths: string[], { earlierSources }: E
 }
 
 /** `undefined` when no file can be left out. */
-export function templateOf(project: Project): Template | undefined {
+export function templateOf(project: ProjectFiles & { recipe: Recipe }): Template | undefined {
   const { recipe, source } = project;
   const { ending } = recipe;
   if (!ending || source.files.size > MOST.files) return undefined;

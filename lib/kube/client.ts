@@ -49,6 +49,8 @@ export function pathOf(kind: Kind, { namespace, name }: Partial<Ref> = {}, subre
 /** The Kubernetes API over one pool of kept-alive connections, with deadlines and patience for 429. */
 export class Kube {
   readonly config = new KubeConfig();
+  /** Namespaces that are gone, though objects are left in them. Nobody can write to those, so they count as absent. */
+  readonly vanished = new Set<string>();
   #connection?: { options: Promise<https.RequestOptions>; expires: number };
 
   constructor({ kubeconfig, context }: { kubeconfig?: string; context?: string } = {}) {
@@ -98,6 +100,8 @@ export class Kube {
       const code = response.statusCode ?? 0;
       if (code < 300) return response;
       const message = await failureMessage(response);
+      const namespace = /^namespaces "(.+)" not found$/.exec(message)?.[1];
+      if (namespace && path.includes(`/namespaces/${namespace}/`)) this.vanished.add(namespace);
       if (code !== 429) throw new KubeError(code, message);
       await sleep(1000 * Number(response.headers['retry-after'] ?? 1), undefined, { signal });
     }
@@ -108,7 +112,8 @@ export class Kube {
   }
 
   /** Returns `undefined` when the object does not exist. */
-  get<T = KubeObject>(kind: Kind, ref: Partial<Ref>): Promise<T | undefined> {
+  async get<T = KubeObject>(kind: Kind, ref: Partial<Ref>): Promise<T | undefined> {
+    if (this.vanished.has(ref.namespace ?? '')) return undefined;
     return this.call<T>(pathOf(kind, ref)).catch(tolerate(404));
   }
 

@@ -79,6 +79,15 @@ export class Store<T extends KubeObject = KubeObject> extends EventEmitter<{ cha
     }
   }
 
+  forget(namespace: string): void {
+    for (const { metadata } of this.all()) if (metadata.namespace === namespace) this.#drop(metadata);
+  }
+
+  /** Takes an object that was forgotten back, however old its version. */
+  restore(object: T): void {
+    this.#put(object);
+  }
+
   #put(received: T): void {
     const key = keyOf(received.metadata);
     const known = this.#objects.get(key);

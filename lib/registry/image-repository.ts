@@ -10,6 +10,8 @@ import type { Keychain } from './keychain.ts';
 /** Below this, sending a blob costs less than asking whether the registry has it. */
 const WORTH_ASKING = 512 * 1024;
 
+const EMPTY_BLOB = Buffer.from('{}');
+
 /** What is known of a repository from one build to the next. */
 export class RepositoryMemory {
   readonly connection: Connection;
@@ -65,6 +67,11 @@ export class ImageRepository {
 
   async hasBlob(digest: string): Promise<boolean> {
     return (await this.#send(`blobs/${digest}`, { method: 'HEAD' }, [200, 401, 403, 404])).status === 200;
+  }
+
+  /** Fails as a real push would. */
+  async tryPush(): Promise<void> {
+    await this.#upload(digestOf(EMPTY_BLOB), EMPTY_BLOB.length, () => EMPTY_BLOB);
   }
 
   async pushLayer({ digest, size }: Layer, file: string): Promise<void> {

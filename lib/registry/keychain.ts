@@ -6,6 +6,7 @@ import type { KubeServices } from '../kube/services.ts';
 import { allBaseImages } from '../support/base-images.ts';
 import { terminal } from '../support/errors.ts';
 import type { Settings } from '../support/settings.ts';
+import { identityLogin } from './identity.ts';
 import { normalHost, parseImageName, pathBelow } from './image-name.ts';
 
 // Only these fields survive. A credential helper named in a tenant's Secret would be a command to run.
@@ -19,7 +20,7 @@ const login = z.object({
 const dockerConfig = z.object({ auths: z.record(z.string(), login) });
 export type Login = z.infer<typeof login>;
 
-export const OPERATOR_LOGIN = "the operator's registrySecret";
+export const OPERATOR_LOGIN = "the operator's registrySecret or cloud identity";
 
 export function secretSource(name: string | undefined): string {
   return `the Secret "${name}"`;
@@ -71,7 +72,9 @@ export class Keychain {
   static async load(settings: Settings, namespace: string, own: Logins[]): Promise<Keychain> {
     const file = settings.registryAuthFile;
     const operator = file ? [readLogins(OPERATOR_LOGIN, await readFile(file, 'utf8'))] : [];
-    return new Keychain(settings, namespace, own, operator);
+    const { host } = parseImageName(`${settings.registry}/any`);
+    const identity = settings.registryIdentity ? [{ source: OPERATOR_LOGIN, auths: { [host]: await identityLogin(host) } }] : [];
+    return new Keychain(settings, namespace, own, [...identity, ...operator]);
   }
 
   /** What follows a namespace in a repository's name. No namespace has an underscore in its own. */

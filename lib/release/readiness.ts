@@ -18,6 +18,8 @@ export interface Obstacles {
   blocked?: Problem;
   /** Why a dependent, such as the route, is not ready. */
   waiting?: Problem;
+  /** Why the release under way has to wait for its turn. */
+  queued?: Problem;
 }
 
 /** The release that the status names as serving. Unlike its weight, that waits until traffic has reached it. */
@@ -38,13 +40,13 @@ export function availability({ releases, health }: Situation): Problem & { avail
   return { available: true, reason: 'ScaledToZero', message: `Release ${number} ${why}` };
 }
 
-function inProgress({ spec: { number, trigger }, status }: Release, { health }: Situation): Readiness {
+function inProgress({ spec: { number, trigger }, status }: Release, { health }: Situation, queued?: Problem): Readiness {
   const { step = 'deploy', attempts, reason, message } = status;
   const common = { phase: isStage(step) ? STEPS[step].phase : 'Deploying', state: 'reconciling' } as const;
   if (status.outcome)
     return { ...common, reason: 'Undoing', message: `Undoing release ${number}${message ? `: ${message}` : ''}` };
   if (reason) return { ...common, reason, message: `Release ${number}, ${step}, attempt ${attempts}: ${message}` };
-  const problem = health[number]?.problem;
+  const problem = queued ?? health[number]?.problem;
   if (problem) return { ...common, reason: problem.reason, message: `Release ${number}, ${step}: ${problem.message}` };
   if (step === 'canary' && status.canary) {
     const share = `Release ${number} is a canary with ${status.weight}% of the requests`;
@@ -84,10 +86,10 @@ function rolledBack({ reuses, hold }: ReleaseSpec): Readiness {
 }
 
 /** Readiness is derived here and nowhere else. */
-export function readinessOf(situation: Situation, { blocked, waiting }: Obstacles): Readiness {
+export function readinessOf(situation: Situation, { blocked, waiting, queued }: Obstacles): Readiness {
   const { fn, releases, health } = situation;
   const unsettled = releases.find((release) => !release.status.finishedAt && !isReleased(release));
-  if (unsettled) return inProgress(unsettled, situation);
+  if (unsettled) return inProgress(unsettled, situation, queued);
   const latest = latestRelease(releases);
   if (!latest || latest.status.outcome === 'Superseded' || specHasChanged(situation, latest)) {
     if (blocked && !fn.spec.suspend) return stalled('Failed', blocked);

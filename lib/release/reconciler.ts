@@ -135,7 +135,8 @@ export class Reconciler extends EventEmitter<ReconcilerEvents> {
 
     const schedules = services.schedules.reportFor(fn);
     const blocked = settled.blocked ?? (trouble && problemOf(trouble.error, 'RepairFailed')) ?? schedules?.problem;
-    const readiness = readinessOf(situation, { blocked, waiting: services.repairs.waiting(fn) });
+    const queued = services.waits.of(keyOf(fn.metadata));
+    const readiness = readinessOf(situation, { blocked, waiting: services.repairs.waiting(fn), queued });
     const mayWait =
       !schedules || (fn.status.observedGeneration < 0 && readiness.state === 'reconciling' && services.backlog.isLong);
     if (mayWait && answered.length === 0 && !poll) return { againIn: DEFERRED_MILLISECONDS };

@@ -3,8 +3,15 @@ import { hashOf } from '../support/hash.ts';
 import { isWithin, joinPaths, parentOf, type Snapshot } from './snapshot.ts';
 import { checkSourceSize, type Source, type SourceFile } from './source.ts';
 
-/** Some of the folders and files below a root, as one source. Nothing else there is listed or counts against limits. */
-export async function select(snapshot: Snapshot, root: string, folders: string[], singles: string[]): Promise<Source> {
+/** Some of the folders and files below a root. */
+export interface Selection {
+  root: string;
+  folders: string[];
+  files: string[];
+}
+
+/** Makes one source of a selection. Nothing else below its root is listed or counts against limits. */
+export async function select(snapshot: Snapshot, { root, folders, files: singles }: Selection): Promise<Source> {
   const outermost = [...new Set(folders)]
     .filter((folder, _, all) => !all.some((other) => other !== folder && isWithin(other, folder)))
     .sort();

@@ -4,10 +4,7 @@ import { limits } from './limits.ts';
 const context = createContext();
 const call = new Script('work()');
 
-/**
- * Runs synchronous work whose cost a tenant's text decides, and gives `undefined` when it takes too long.
- * Every Function shares this thread, and a timer cannot interrupt it.
- */
+/** Runs synchronous work whose cost a tenant's text decides, and gives `undefined` when it takes too long. */
 export function withinDeadline<T>(work: () => T): T | undefined {
   try {
     return call.runInContext(Object.assign(context, { work }), { timeout: limits.parseMilliseconds }) as T;

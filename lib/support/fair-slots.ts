@@ -1,30 +1,32 @@
 /**
  * Bounds work in all. A freed slot goes to the waiting tenant that holds the fewest, and among those to the one whose
- * last turn is longest ago, so none can starve another.
+ * last turn is longest ago. Spare slots are for tenants that hold none, so work that hangs starves nobody else.
  */
 export class FairSlots {
   readonly #capacity: number;
+  readonly #spare: number;
   readonly #holders: string[] = [];
   readonly #waiting: { tenant: string; admit: () => void }[] = [];
   /** Tenants in the order of their last turns, for as long as anyone waits. */
   readonly #turns = new Set<string>();
 
-  constructor(capacity: number) {
+  constructor(capacity: number, spare = 0) {
     this.#capacity = capacity;
+    this.#spare = spare;
   }
 
   get waiting(): number {
     return this.#waiting.length;
   }
 
-  get full(): boolean {
-    return this.#holders.length >= this.#capacity;
+  isFullFor(tenant: string): boolean {
+    return this.#holders.length >= this.#capacity + (this.#holders.includes(tenant) ? 0 : this.#spare);
   }
 
   /** `started` is for work that is already under way: it is counted, and does not wait. */
   async run<T>(tenant: string, signal: AbortSignal, work: () => Promise<T>, started = false): Promise<T> {
     signal.throwIfAborted();
-    if (started || !this.full) this.#hold(tenant);
+    if (started || !this.isFullFor(tenant)) this.#hold(tenant);
     else await this.#queue(tenant, signal);
     try {
       return await work();
@@ -63,12 +65,13 @@ export class FairSlots {
 
   #admitNext(): void {
     if (this.#waiting.length === 0) this.#turns.clear();
-    if (this.full) return;
     const turns = [...this.#turns];
     const held = (tenant: string): number => this.#holders.filter((holder) => holder === tenant).length;
     const [next] = this.#waiting.toSorted(
       ({ tenant: a }, { tenant: b }) => held(a) - held(b) || turns.indexOf(a) - turns.indexOf(b),
     );
-    next?.admit();
+    if (!next || this.isFullFor(next.tenant)) return;
+    next.admit();
+    this.#admitNext();
   }
 }

@@ -1,9 +1,13 @@
-/** Runs a handler for keys. A key waits at most once, never runs twice at a time, and is retried with backoff. */
+/**
+ * Runs a handler for keys. A key waits at most once, never runs twice at a time, and is retried with backoff. The
+ * namespaces that keys start with take turns.
+ */
 export class KeyedQueue {
   readonly #handle: (key: string) => Promise<void>;
   readonly #onError: (key: string, error: unknown) => void;
   readonly #concurrency: number;
-  readonly #waiting = new Set<string>();
+  /** By namespace, the next to have a turn first. */
+  readonly #waiting = new Map<string, Set<string>>();
   readonly #running = new Set<string>();
   readonly #failures = new Map<string, number>();
   readonly #backingOff = new Set<string>();
@@ -20,11 +24,12 @@ export class KeyedQueue {
   }
 
   get depth(): number {
-    return this.#waiting.size;
+    return this.#waiting.values().reduce((sum, keys) => sum + keys.size, 0);
   }
 
   add(key: string): void {
-    this.#waiting.add(key);
+    const [namespace = ''] = key.split('/', 1);
+    this.#waiting.set(namespace, (this.#waiting.get(namespace) ?? new Set<string>()).add(key));
     // Changes come in bursts, and one look serves all of a burst.
     setImmediate(() => this.#fill());
   }
@@ -40,14 +45,19 @@ export class KeyedQueue {
   }
 
   #fill(): void {
-    for (const key of this.#waiting) {
+    // A namespace that goes to the back is met again by this loop.
+    for (const [namespace, keys] of this.#waiting) {
       if (this.#running.size >= this.#concurrency) return;
-      if (!this.#running.has(key) && !this.#backingOff.has(key)) void this.#run(key);
+      const key = keys.values().find((one) => !this.#running.has(one) && !this.#backingOff.has(one));
+      if (key === undefined) continue;
+      keys.delete(key);
+      this.#waiting.delete(namespace);
+      if (keys.size > 0) this.#waiting.set(namespace, keys);
+      void this.#run(key);
     }
   }
 
   async #run(key: string): Promise<void> {
-    this.#waiting.delete(key);
     this.#running.add(key);
     try {
       await this.#handle(key);

@@ -19,7 +19,10 @@ export const limits = {
   lockFileMemory: 256 * MiB,
   lockFileMilliseconds: 30_000,
   linkTarget: 4096,
-  /** How long one tenant's YAML, patterns or Secrets may hold the thread that all Functions share. */
+  /** What reading one project's manifests may take, on a thread of its own. */
+  inspectionMemory: 512 * MiB,
+  inspectionMilliseconds: 20_000,
+  /** How long one YAML file, list of patterns or masking of Secrets may take. */
   parseMilliseconds: 5000,
   /** One layer of an image, before compression. */
   layerSize: 4096 * MiB,

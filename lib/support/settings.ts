@@ -9,6 +9,8 @@ export interface Settings {
   workflowsVersion: string;
   temporalNamespace: string;
   temporalUiUrl?: string;
+  /** What closed workflows may take of the embedded Temporal's volume. */
+  historyBytes?: number;
   /** Empty for all namespaces. */
   namespaces: string[];
   /** Where the routers' pods are. */
@@ -18,6 +20,8 @@ export interface Settings {
   /** What nodes call the registry's host, if not what pods do. */
   registryPullHost?: string;
   registryAuthFile?: string;
+  /** Whether to log in to the registry with the pod's cloud identity. */
+  registryIdentity?: boolean;
   insecureRegistries: string[];
   images: BaseImages;
   proxy: { http?: string; https?: string; none?: string };

@@ -13,6 +13,10 @@ import { CHANGED, SEARCH_ATTRIBUTES, WORKFLOW_TYPES, workflowPath } from './prot
 
 const KEYWORD = 2;
 const DEADLINE_MILLISECONDS = 15_000;
+const CLOSED = "ExecutionStatus != 'Running'";
+/** What a closed workflow takes in SQLite, besides twice its history. */
+const RECORD_BYTES = 20_000;
+const SAMPLE = 200;
 
 export interface Start extends Pick<WorkflowStartOptions, 'workflowId' | 'staticSummary' | 'staticDetails' | 'memo'> {
   type: string;
@@ -111,14 +115,29 @@ export class Workflows {
   /** A run that was terminated or reset cannot take back the phase Failed, so it would be found as failing for ever. */
   async deleteStaleFailures(): Promise<void> {
     if (!this.#searchable) return;
-    const { workflowService, options } = this.#client;
-    const closed = `${SEARCH_ATTRIBUTES.phase} = 'Failed' AND ExecutionStatus != 'Running'`;
-    for (const { workflowId, runId } of await this.#list(
-      `${closed} AND WorkflowType != '${WORKFLOW_TYPES.invocation}'`,
-    )) {
-      const request = { namespace: options.namespace, workflowExecution: { workflowId, runId } };
-      await this.call(() => workflowService.deleteWorkflowExecution(request)).catch(() => undefined);
+    const closed = `${SEARCH_ATTRIBUTES.phase} = 'Failed' AND ${CLOSED}`;
+    for (const run of await this.#list(`${closed} AND WorkflowType != '${WORKFLOW_TYPES.invocation}'`))
+      await this.#delete(run);
+  }
+
+  /** Deletes the oldest closed workflows once all take more than this of Temporal's disk, and leaves a fifth free. */
+  async trimClosed(mostBytes: number | undefined): Promise<void> {
+    if (!mostBytes) return;
+    const query = this.#query(CLOSED);
+    const { count } = await this.call(() => this.#client.workflow.count(query));
+    let [seen, bytes] = [0, 0];
+    // Newest first. Those stand for all, so that a disk with room to spare costs one page.
+    for await (const run of this.#client.workflow.list({ query, pageSize: SAMPLE })) {
+      bytes += RECORD_BYTES + 2 * (run.historySize ?? 0);
+      if (++seen === Math.min(SAMPLE, count) && (bytes / seen) * count <= mostBytes) return;
+      if (bytes > 0.8 * mostBytes) await this.#delete(run);
     }
+  }
+
+  async #delete({ workflowId, runId }: WorkflowExecutionInfo): Promise<void> {
+    const { workflowService, options } = this.#client;
+    const request = { namespace: options.namespace, workflowExecution: { workflowId, runId } };
+    await this.call(() => workflowService.deleteWorkflowExecution(request)).catch(() => undefined);
   }
 
   call<T>(work: () => Promise<T>): Promise<T> {

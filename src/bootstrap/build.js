@@ -23,6 +23,11 @@ const TARGETS = {
     output: 'dist/lock-worker.js',
     build: () => bundle('lock-worker', 'lib/build/locks/lock-worker.ts', true),
   },
+  inspections: {
+    sources: ['lib', 'crds'],
+    output: 'dist/inspect-worker.js',
+    build: () => bundle('inspect-worker', 'lib/build/inspection/inspect-worker.ts'),
+  },
   cli: { sources: PROGRAM_SOURCES, output: 'dist/cli.js', build: () => bundle('cli', 'src/cli/main.ts', true) },
   sandbox: {
     sources: ['src/sandbox', 'src/bootstrap', 'lib/support'],

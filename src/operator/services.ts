@@ -34,6 +34,7 @@ import { hashOf } from '../../lib/support/hash.ts';
 import type { Metrics } from '../../lib/support/metrics.ts';
 import { quantity } from '../../lib/support/quantity.ts';
 import type { Settings } from '../../lib/support/settings.ts';
+import { Waits } from '../../lib/support/waits.ts';
 import { Schedules } from '../../lib/temporal/schedules.ts';
 import { Workflows } from '../../lib/temporal/workflows.ts';
 import type { Config } from './config.ts';
@@ -69,6 +70,7 @@ export async function settingsFrom(config: Config, kube: Kube): Promise<Settings
     workflowsVersion: hashOf(await readFile(WORKFLOW_BUNDLE, 'utf8')).slice(0, 8),
     temporalNamespace: config.TEMPORAL_NAMESPACE,
     temporalUiUrl: config.FUNCFLOW_TEMPORAL_UI_URL,
+    historyBytes: config.FUNCFLOW_TEMPORAL_DISK_SIZE ? quantity(config.FUNCFLOW_TEMPORAL_DISK_SIZE) / 2 : undefined,
     namespaces: config.FUNCFLOW_WATCH_NAMESPACES,
     routers: { namespace: config.FUNCFLOW_NAMESPACE, selector: config.FUNCFLOW_ROUTER_SELECTOR },
     registry: config.FUNCFLOW_REGISTRY,
@@ -77,6 +79,7 @@ export async function settingsFrom(config: Config, kube: Kube): Promise<Settings
       config.FUNCFLOW_REGISTRY_LAYOUT ?? (registryHost(config.FUNCFLOW_REGISTRY) === 'docker.io' ? 'flat' : 'nested'),
     registryPullHost: config.FUNCFLOW_REGISTRY_PULL_HOST,
     registryAuthFile: config.FUNCFLOW_REGISTRY_AUTH_FILE,
+    registryIdentity: config.FUNCFLOW_REGISTRY_IDENTITY,
     insecureRegistries: config.FUNCFLOW_INSECURE_REGISTRIES,
     images: baseImages(config.FUNCFLOW_RUNTIMES, {
       node: config.FUNCFLOW_IMAGE_NODE,
@@ -123,7 +126,8 @@ export async function createServices(
     workflows,
     projects: new Projects(sources, settings.images),
     registry: new Registry(settings, guardUrl),
-    buildSlots: new FairSlots(settings.buildConcurrency),
+    buildSlots: new FairSlots(settings.buildConcurrency, settings.buildConcurrency),
+    waits: new Waits(),
     builders: new Builders(base),
     records: new ReleaseRecords(base, metrics),
     repairs: new Repairs(cluster, dependents),

@@ -3,13 +3,13 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
 import { environment, inClusterNetwork, temporalUiUrl } from './environment.ts';
 import { packagePath, Sandbox } from './instance.ts';
-import { step } from './progress.ts';
+import { SLOWNESS, step } from './progress.ts';
 import { publish } from './publish.ts';
 import { run } from './tools.ts';
 import { up } from './up.ts';
 
 const NAME = 'hello';
-const RELEASE_TIMEOUT_MS = 300_000;
+const RELEASE_TIMEOUT_MS = 300_000 * SLOWNESS;
 
 interface Observed {
   metadata: { generation: number };
@@ -72,7 +72,7 @@ async function release(sandbox: Sandbox, url: string): Promise<string> {
   await kubectl({ input })`kubectl apply --namespace=default --filename=-`;
 
   let shown: string | undefined;
-  for (const deadline = Date.now() + RELEASE_TIMEOUT_MS; Date.now() < deadline; await sleep(250)) {
+  for (const deadline = Date.now() + RELEASE_TIMEOUT_MS; Date.now() < deadline; await sleep(250 * SLOWNESS)) {
     const { stdout } = await kubectl`kubectl get functions.funcflow.dev ${NAME} --namespace=default --output=json`;
     const { metadata, status } = JSON.parse(stdout) as Observed;
     if (!status?.phase || status.observedGeneration !== metadata.generation) continue;

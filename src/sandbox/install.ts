@@ -5,6 +5,7 @@ import { temporalUiUrl } from './environment.ts';
 import { IMAGES, OPERATOR_REPOSITORY, OPERATOR_TAG, RUNTIME_IMAGES } from './images/names.ts';
 import { packagePath, type Sandbox } from './instance.ts';
 import { BASE_REGISTRY, NO_PROXY, OPERATOR_NAMESPACE, PROXY_URL, REGISTRY } from './network.ts';
+import { SLOWNESS } from './progress.ts';
 import { run } from './tools.ts';
 
 export function writeValues(sandbox: Sandbox, operatorDigest: string): void {
@@ -26,11 +27,12 @@ export function writeValues(sandbox: Sandbox, operatorDigest: string): void {
 export async function installChart(sandbox: Sandbox, helmArguments: string[] = []): Promise<void> {
   const cluster = run({ env: { KUBECONFIG: sandbox.kubeconfig } });
   const namespace = `--namespace=${OPERATOR_NAMESPACE}`;
+  const timeout = `${120 * SLOWNESS}s`;
   await cluster`helm upgrade --install funcflow ${packagePath('deploy/chart')} ${namespace} --create-namespace
     --values ${sandbox.valuesFile} --force-conflicts --history-max=3 ${helmArguments}`;
   try {
-    await cluster`kubectl ${namespace} rollout status deployment/funcflow --timeout=120s`;
-    await cluster`kubectl ${namespace} rollout status deployment --selector=app.kubernetes.io/name=funcflow-router --timeout=120s`;
+    await cluster`kubectl ${namespace} rollout status deployment/funcflow --timeout=${timeout}`;
+    await cluster`kubectl ${namespace} rollout status deployment --selector=app.kubernetes.io/name=funcflow-router --timeout=${timeout}`;
   } catch (cause) {
     const report = cluster({ reject: false, all: true });
     const pods = await report`kubectl ${namespace} get pods,events`;

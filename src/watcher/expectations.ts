@@ -38,7 +38,7 @@ export function expectationsOf(services: Services, { overviews, releases, invoca
           .map((release) => [releases.workflowIdOf(release), { fix: () => releases.add(release, true) }]),
       ),
     onOrphan: (id) => workflows.wake(id),
-    isBusy: () => releases.queue.depth > 0 || backlog.isLong,
+    isBusy: () => releases.queue.depth > 0 || releases.admissions.waiting > 0 || backlog.isLong,
   };
   const unfinishedInvocations: Expectation = {
     type: WORKFLOW_TYPES.invocation,

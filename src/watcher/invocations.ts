@@ -1,6 +1,7 @@
 import type { Services } from '../../activities/services.ts';
+import { STARTING_INVOCATIONS } from '../../crds/invocation.ts';
 import type { Ref } from '../../crds/metadata.ts';
-import { Admissions } from '../../lib/invocation/admissions.ts';
+import { Admissions } from '../../lib/temporal/admissions.ts';
 import { calledFunction } from '../../lib/invocation/invocation.ts';
 import type { Cluster } from '../../lib/kube/cluster.ts';
 import { kinds } from '../../lib/kube/kinds.ts';
@@ -13,7 +14,7 @@ import type { Workflows } from '../../lib/temporal/workflows.ts';
 /** Starts a workflow for each unfinished Invocation, cancels it on deletion, and removes finished ones in time. */
 export class InvocationStarter {
   readonly queue: KeyedQueue;
-  readonly admissions = new Admissions((key) => this.queue.add(key));
+  readonly admissions = new Admissions(STARTING_INVOCATIONS, (key) => this.queue.add(key));
   readonly #cluster: Cluster;
   readonly #workflows: Workflows;
   readonly #clusterName: string;

@@ -68,6 +68,7 @@ export class Poller {
       identities.has(repositoryIdentity(spec.source?.git?.url ?? '') ?? ''),
     );
     const isFollowed = ({ revision = defaultBranch }: GitSource): boolean => ref === `refs/heads/${revision}`;
+    if (matching.length > 0) this.#services.projects.prepare();
     void this.#poll(matching, isFollowed);
     return matching.length;
   }

@@ -4,12 +4,20 @@ import { keyOf, releaseWorkflowId } from '../../lib/kube/names.ts';
 import { progressOf } from '../../lib/release/release-page.ts';
 import { releasesOf } from '../../lib/release/serving-state.ts';
 import { KeyedQueue } from '../../lib/support/keyed-queue.ts';
+import { Admissions } from '../../lib/temporal/admissions.ts';
 import { WORKFLOW_TYPES, type ReleaseSubject } from '../../lib/temporal/protocol.ts';
 import type { Start } from '../../lib/temporal/workflows.ts';
+
+const STARTING_RELEASES = 16;
+const QUEUED = {
+  reason: 'ReleaseQueued',
+  message: `The release waits for its turn; the operator starts ${STARTING_RELEASES} of a namespace's releases at a time`,
+};
 
 /** Starts a workflow for each unfinished Release, and tells it of what others do to that Release. */
 export class ReleaseWatcher {
   readonly queue: KeyedQueue;
+  readonly admissions = new Admissions(STARTING_RELEASES, (key) => this.queue.add(key));
   readonly #services: Services;
   /** The Releases whose workflows are to be started or woken. */
   readonly #due = new Map<string, { release: Release; start: boolean }>();
@@ -26,6 +34,7 @@ export class ReleaseWatcher {
       const { metadata, status } = release;
       const hasBegun = status.outcome ?? status.template ?? status.attempts ?? status.steps[0];
       backlog.note(metadata.uid, !deleted && !hasBegun);
+      if (deleted || status.finishedAt) this.admissions.release(keyOf(metadata));
       if (deleted && !status.finishedAt) this.add(release, false);
     });
     // The last process may have died between a write and its signal.
@@ -50,10 +59,21 @@ export class ReleaseWatcher {
 
   async #send(key: string): Promise<void> {
     const due = this.#due.get(key);
-    if (!due) return;
+    if (!due || (due.start && !this.#hasTurn(due.release))) return;
     if (!due.start || !(await this.#startWorkflow(due.release)))
       await this.#services.workflows.wake(this.workflowIdOf(due.release));
     if (this.#due.get(key) === due) this.#due.delete(key);
+  }
+
+  /** A rollback, an undo and a release that has begun wait for nobody. */
+  #hasTurn({ metadata, spec }: Release): boolean {
+    const { cluster, waits } = this.#services;
+    const status = cluster.releases.get(metadata)?.status;
+    const hasTurn = !status || Boolean(spec.hold ?? status.outcome ?? status.steps[0]) || this.admissions.admit(keyOf(metadata));
+    const fn = keyOf({ ...metadata, name: spec.function });
+    if (hasTurn) waits.end(fn, QUEUED);
+    else waits.begin(fn, QUEUED);
+    return hasTurn;
   }
 
   /** Returns false when the Release needs no new run. */

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import type { Services } from '../../activities/services.ts';
 import { keyOf } from '../../lib/kube/names.ts';
+import { followVanished } from '../../lib/kube/vanished.ts';
 import { messageOf } from '../../lib/support/errors.ts';
 import { WORKFLOW_TYPES } from '../../lib/temporal/protocol.ts';
 import { Drainer } from './drainer.ts';
@@ -16,6 +17,7 @@ import { Sweeper } from './sweeper.ts';
 import { TrafficWatcher } from './traffic.ts';
 
 const SWEEP_MILLISECONDS = 3000;
+const TRIM_MILLISECONDS = 30_000;
 /** Kubernetes' own components pause for up to a minute before they watch again. */
 const RECOVERY_MILLISECONDS = 65_000;
 
@@ -63,7 +65,7 @@ export class Watcher {
     metrics.gauge('queue_depth', 'Work that is waiting.', 'queue', () =>
       Object.entries({
         functions: this.#functions.queue.depth,
-        releases: this.#watchers.releases.queue.depth,
+        releases: this.#watchers.releases.queue.depth + this.#watchers.releases.admissions.waiting,
         invocations: this.#watchers.invocations.queue.depth + this.#watchers.invocations.admissions.waiting,
         builds: buildSlots.waiting,
       }),
@@ -101,6 +103,8 @@ export class Watcher {
     await workflows.countOpen(`WorkflowType = '${WORKFLOW_TYPES.function}'`);
     if (!(await workflows.registerSearchAttributes()))
       this.#log.warn('Temporal refused the search attributes; going on without');
+    // A short wait is not worth a write.
+    this.#services.waits.on('change', (key) => this.#functions.queue.addAfter(key, 1000));
     schedules.on('synced', (ref) => this.#functions.queue.add(keyOf(ref)));
     for (const watcher of [overviews, releases, invocations, this.#functions]) watcher.start();
     const sweeper = new Sweeper(this.#services, expectationsOf(this.#services, this.#watchers));
@@ -110,6 +114,8 @@ export class Watcher {
     void this.#every(250, () => traffic.tick());
     void this.#every(250, () => drainer.tick());
     void this.#every(1000, () => invocations.expire());
+    void this.#every(2000, () => followVanished(this.#services.cluster));
+    void this.#every(TRIM_MILLISECONDS, () => workflows.trimClosed(this.#services.settings.historyBytes));
     void this.#every(500, () => this.#services.builderKeeper.tick());
     // The other half is for layers on their way. The kubelet evicts a pod that passes the limit.
     void this.#every(2000, () => this.#services.git.evict(this.#services.settings.workDiskBytes / 2));

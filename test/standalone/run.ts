@@ -54,6 +54,10 @@ program
   .description('one round of the fault test')
   .action(() => check('faults', onSandbox));
 program
+  .command('cgroup-v2')
+  .description('`npm start` on a cgroup v2 kernel, under emulation; run `npm start` and `npm stop` here first')
+  .action(() => check('cgroup-v2'));
+program
   .command('ocm')
   .description("carry Functions with OCM's work agent, and offer the add-on and the bundle to the real CRDs")
   .argument('<agent>', "OCM's `work` binary")

@@ -6,6 +6,7 @@
   "FUNCFLOW_REGISTRY_LAYOUT" $v.registryLayout
   "FUNCFLOW_REGISTRY_PULL_HOST" $v.registryPullHost
   "FUNCFLOW_REGISTRY_AUTH_FILE" (and $v.registrySecret "/etc/funcflow/registry/.dockerconfigjson")
+  "FUNCFLOW_REGISTRY_IDENTITY" $v.registryIdentity
   "FUNCFLOW_INSECURE_REGISTRIES" (join "," $v.insecureRegistries)
   "FUNCFLOW_WATCH_NAMESPACES" (join "," $v.watchNamespaces)
   "FUNCFLOW_ROUTER_SELECTOR" (include "funcflow.routerSelectorText" .)
@@ -19,7 +20,8 @@
   "FUNCFLOW_BUILD_CONCURRENCY" $v.buildConcurrency
   "FUNCFLOW_BUILDER_IDLE_TIME" $v.builders.idleTime
   "FUNCFLOW_IDLE_BUILDERS" $v.builders.maxIdle
-  "FUNCFLOW_WORK_DISK_SIZE" (ternary (int64 $v.workDisk.sizeLimit) $v.workDisk.sizeLimit (kindIs "float64" $v.workDisk.sizeLimit))
+  "FUNCFLOW_WORK_DISK_SIZE" (include "funcflow.quantity" $v.workDisk.sizeLimit)
+  "FUNCFLOW_TEMPORAL_DISK_SIZE" (and (not $temporal.address) (include "funcflow.quantity" $temporal.embedded.persistence.size))
   "FUNCFLOW_LOG_LEVEL" $v.logLevel
   "FUNCFLOW_TEMPORAL_UI_URL" $temporal.uiUrl
   "TEMPORAL_ADDRESS" ($temporal.address | default "127.0.0.1:7233")

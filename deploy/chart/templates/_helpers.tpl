@@ -68,3 +68,8 @@ capabilities:
 {{ $folder }}: {{ $secret | quote }}
 {{- end }}{{ end }}
 {{- end -}}
+
+{{/* Helm would print a large number with an exponent. */}}
+{{- define "funcflow.quantity" -}}
+{{ ternary (int64 .) . (kindIs "float64" .) }}
+{{- end -}}

@@ -10,6 +10,10 @@ apiVersion: v1
 kind: ServiceAccount
 metadata:
   {{- include "funcflow.metadata" . | nindent 2 }}
+  {{- with .Values.serviceAccount.annotations }}
+  annotations:
+    {{- toYaml . | nindent 4 }}
+  {{- end }}
 ---
 # The uid of its own Namespace names a cluster that nobody named.
 apiVersion: rbac.authorization.k8s.io/v1

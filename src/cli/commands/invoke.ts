@@ -57,10 +57,10 @@ async function finish({ kube }: Cluster, created: InvocationResource): Promise<I
   let invocation = created;
   let said: string | undefined;
   for await (invocation of changes(kube, kinds.invocation, created)) {
-    const { finishedAt, attempts, message } = invocation.status;
+    const { finishedAt, attempts, message, observedGeneration } = invocation.status;
     if (finishedAt) break;
     // A call that goes well says nothing but its answer.
-    const isNews = message !== said && message !== `Attempt ${attempts}`;
+    const isNews = observedGeneration >= 0 && message !== said && message !== `Attempt ${attempts}`;
     if (message && isNews) console.error(firstLine(message));
     said = message;
   }

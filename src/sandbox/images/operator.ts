@@ -30,7 +30,7 @@ export function operatorBase(): ImageRecipe {
 /** The built operator. The CLI is left out, so that a change to it restarts nothing. */
 export async function operatorCode(): Promise<LayerRecipe> {
   const programs = (await readdir(packagePath('dist'))).filter((name) =>
-    /^(operator|router|workflows|lock-worker)\b/.test(name),
+    /^(operator|router|workflows|lock-worker|inspect-worker)\b/.test(name),
   );
   const paths = ['package.json', ...programs.map((name) => `dist/${name}`), 'dist/entrypoints'];
   const entrypoints = await readdir(packagePath('dist/entrypoints'), { recursive: true, withFileTypes: true });

@@ -1,6 +1,6 @@
 import * as fc from 'fast-check';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { Admissions } from '../../../lib/invocation/admissions.ts';
+import { Admissions } from '../../../lib/temporal/admissions.ts';
 
 test('a namespace waits only for its own Invocations, and each gets one turn, in order', async () => {
   vi.useFakeTimers();
@@ -11,7 +11,7 @@ test('a namespace waits only for its own Invocations, and each gets one turn, in
       const [asked, admitted]: string[][] = [[], []];
       const running = new Set<string>();
       const start = (key: string) => (admitted.push(key), running.add(key));
-      const admissions = new Admissions(start);
+      const admissions = new Admissions(8, start);
       const within = (namespace: string, keys: Iterable<string>) => [...keys].filter((key) => key[0] === namespace);
       for (const [index, step] of all.entries()) {
         if (step === 'finish') {

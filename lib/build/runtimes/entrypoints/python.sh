@@ -33,8 +33,10 @@ pip_with() {
 fetch_uv() {
   wanted="uv${1:->=0.9,<0.15}"
   [ "$(cat $tools/uv.wanted 2>/dev/null)" != "$wanted" ] || return 0
-  pip_with "$system_python" --quiet --upgrade --target $tools/uv "$wanted" || return
   mkdir -p $tools/bin
+  # A build image may have its own.
+  if [ -z "$1" ] && [ -x /usr/local/bin/uv ]; then ln -sf /usr/local/bin/uv $tools/bin/uv; return; fi
+  pip_with "$system_python" --quiet --upgrade --no-compile --target $tools/uv "$wanted" || return
   ln -sf ../uv/bin/uv $tools/bin/uv
   echo "$wanted" >$tools/uv.wanted
 }

@@ -1,8 +1,6 @@
 import { refOf } from '../kube/names.ts';
 
-/** How many of a namespace's Invocations may be starting at once. */
-const WIDTH = 8;
-/** One that runs for longer is waiting for its function, and no longer counts. */
+/** One that runs for longer is waiting for something else, and no longer counts. */
 const STARTING_MILLISECONDS = 1000;
 
 interface Lane {
@@ -10,12 +8,15 @@ interface Lane {
   waiting: Set<string>;
 }
 
-/** Lets each namespace's Invocations into Temporal a few at a time. Its task queue is first come, first served. */
+/** Lets each namespace's workflows into Temporal a few at a time. Its task queue is first come, first served. */
 export class Admissions {
   readonly #lanes = new Map<string, Lane>();
+  readonly #width: number;
   readonly #onTurn: (key: string) => void;
 
-  constructor(onTurn: (key: string) => void) {
+  /** `width` is how many of a namespace's may be starting at once. */
+  constructor(width: number, onTurn: (key: string) => void) {
+    this.#width = width;
     this.#onTurn = onTurn;
   }
 
@@ -29,7 +30,7 @@ export class Admissions {
     const lane = this.#lanes.get(namespace) ?? { starting: new Map(), waiting: new Set() };
     this.#lanes.set(namespace, lane);
     if (lane.starting.has(key)) return true;
-    if (lane.starting.size >= WIDTH) {
+    if (lane.starting.size >= this.#width) {
       lane.waiting.add(key);
       return false;
     }
