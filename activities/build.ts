@@ -20,5 +20,5 @@ export async function build({ builds, builders, builderKeeper, cluster }: Servic
   const [built] = await Promise.all([stored, logged, job && builders.remove(job)]);
   if (failure) throw failure;
   if (run) builderKeeper.saveLater(fn, run.cache, Boolean(release.spec.rebuild));
-  Object.assign(result, { built, cache: plan.tags.cache });
+  Object.assign(result, { built, bases: plan.bases, cache: plan.tags.cache });
 }

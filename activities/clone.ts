@@ -26,7 +26,7 @@ export async function clone({ cluster, sources, projects, events, builds }: Serv
   requireStart(project, Boolean(release.spec.deploy.command));
   // As after a revert: what is serving was built from just these files.
   const built = reusableRelease([servingRelease(releasesOf(cluster, fn))], release.spec, tree);
-  if (built && !release.spec.rebuild) Object.assign(result, artifactOf(built));
+  if (built && !release.spec.rebuild && !release.spec.bases) Object.assign(result, artifactOf(built));
   else void builds.startEarly({ ...subjectOf(step), commit: result.commit ?? release.status.commit });
   if (funcYaml?.ignored.length) {
     const message = `func.yaml sets fields that Funcflow does not honour: ${funcYaml.ignored.join(', ')}`;

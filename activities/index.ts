@@ -1,5 +1,6 @@
 import type { StepName } from '../crds/release.ts';
 import { approve } from './approve.ts';
+import { attest } from './attest.ts';
 import { awaitFunction } from './await-function.ts';
 import { awaitInvocation } from './await-invocation.ts';
 import { bake } from './bake.ts';
@@ -9,10 +10,12 @@ import { canary } from './canary.ts';
 import { clone } from './clone.ts';
 import { deploy } from './deploy.ts';
 import { describeFunction } from './describe-function.ts';
+import { finishFollowUp } from './finish-follow-up.ts';
 import { finishRelease } from './finish-release.ts';
 import { handOver } from './hand-over.ts';
 import { invoke } from './invoke.ts';
 import { loadInvocation } from './load-invocation.ts';
+import { notify } from './notify.ts';
 import { promote } from './promote.ts';
 import { push } from './push.ts';
 import { readRelease } from './read-release.ts';
@@ -53,6 +56,9 @@ const others = {
   writeInvocation,
   awaitFunction,
   call,
+  notify,
+  attest,
+  finishFollowUp,
 };
 
 type Bound<F> = F extends (services: Services, ...args: infer A) => infer R ? (...args: A) => R : never;

@@ -1,6 +1,7 @@
 import { requestInputs } from '../lib/kube/inputs.ts';
 import { awaitReadyPods } from '../lib/release/rollout.ts';
 import { normalize } from '../lib/release/settings.ts';
+import { releaseSpan } from '../lib/release/trace.ts';
 import { podsOf, readyPodsOf } from '../lib/serving/health.ts';
 import { meshAdvice } from '../lib/serving/mesh.ts';
 import { withPodLog } from '../lib/serving/pod-log.ts';
@@ -28,7 +29,10 @@ export async function invoke(services: Services, step: Step): Promise<void> {
   const mask = await inputs.mask(namespace, [...Object.keys(release.status.config ?? {}), ...requestInputs(request)]);
   const { answer, failure } = await send(destination, {
     request,
-    headers: await headersOf(inputs, namespace, request),
+    headers: {
+      ...services.tracing.headersFor(releaseSpan(release, 'invoke')),
+      ...(await headersOf(inputs, namespace, request)),
+    },
     idempotencyKey: `${uid}-${release.spec.number}`,
     mask,
     keepBytes: limits.gateAnswerKept,

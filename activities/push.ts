@@ -1,4 +1,4 @@
-import { sign } from '../lib/build/sign.ts';
+import { signWith } from '../lib/build/sign.ts';
 import type { Step } from '../lib/support/step.ts';
 import type { Services } from './services.ts';
 import { requireCurrentSpec } from './step.ts';
@@ -7,6 +7,6 @@ import { requireCurrentSpec } from './step.ts';
 export async function push(services: Services, step: Step): Promise<void> {
   await requireCurrentSpec(step);
   const artifact = await services.builds.artifact(step);
-  await sign(services, step, artifact.image);
+  await signWith(services, step, artifact.image, ['sign']);
   Object.assign(step.result, { artifact, image: artifact.image });
 }

@@ -9,8 +9,10 @@ export async function removeBuild(services: Services, subject: Subject): Promise
   const { cluster, builders, builds, records } = services;
   const { fn, release } = (await readSubject(services, subject)) ?? {};
   if (!fn || release?.status.step !== 'build') return;
-  const isWanted =
-    candidateRelease(releasesOf(cluster, fn))?.spec.steps.includes('build') ?? builds.runOf(fn)?.claimed === false;
+  const run = builds.runOf(fn);
+  // It keeps its log as it stops.
+  if (run?.claimedBy === release.spec.number && run.stop.signal.aborted) await run.layers.catch(() => undefined);
+  const isWanted = candidateRelease(releasesOf(cluster, fn))?.spec.steps.includes('build') ?? builds.isEarly(fn);
   const job = builders.jobOf(fn);
   if (job && !isWanted) await builders.remove(job);
   await records.update(release, () => ({ undone: ['stopped its build'] }));

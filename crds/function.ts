@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { deploy } from './deploy.ts';
 import { dnsLabel, duration, imageName, rules, timeout } from './fields.ts';
 import type { KubeObject } from './metadata.ts';
+import { notify } from './notify.ts';
 import { request, retries } from './request.ts';
 import { build, source } from './source.ts';
 import { functionStatus } from './status.ts';
@@ -73,6 +74,24 @@ const rollout = z.object({
     ),
 });
 
+const previews = z.object({
+  branches: z
+    .string()
+    .max(255)
+    .describe('Which branches, such as `preview/*`. A star stands for any text.')
+    .meta(
+      rules({ rule: "self.matches('^[^* ]*([*]+[^* ]*){0,2}$')", message: 'must have at most two stars and no space' }),
+    ),
+  max: z.int().min(1).max(100).default(5).describe('The most previews at a time.'),
+  secrets: z
+    .boolean()
+    .optional()
+    .describe(
+      "`true` gives previews this Function's Secrets, claims and service account. Whoever can push a branch can then read them.",
+    ),
+});
+export type Previews = z.infer<typeof previews>;
+
 const functionSpec = z
   .object({
     source: source.optional().describe('What to build. Either this or `image`.'),
@@ -87,11 +106,17 @@ const functionSpec = z
       .optional()
       .describe('Calls on a timetable. Each run is an Invocation.')
       .meta({ 'x-kubernetes-list-type': 'map', 'x-kubernetes-list-map-keys': ['name'] }),
+    notify: notify.optional().describe("Who is told of its releases. Default: the chart's `notify`."),
+    previews: previews.optional().describe('Gives each matching branch a Function of its own, which sleeps when idle.'),
     suspend: z.boolean().default(false).describe('Pauses releases, polling, repair and schedules. Pods keep serving.'),
   })
   .meta(
     rules(
       { rule: 'has(self.source) != has(self.image)', message: 'set either source or image' },
+      {
+        rule: '!has(self.previews) || (has(self.source) && has(self.source.git))',
+        message: 'previews need source.git',
+      },
       {
         rule: 'has(self.source) || self.deploy.enabled',
         message: 'a prebuilt image with deploy.enabled false leaves nothing to do; use deploy.replicas 0',

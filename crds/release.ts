@@ -7,7 +7,7 @@ import { answer, request } from './request.ts';
 import { build, detected, git } from './source.ts';
 import { outcome, stage, trigger } from './status.ts';
 
-/** The part of a Function's spec that a release answers. Inline files are kept as a hash, since they can be large. */
+/** The part of a Function's spec that a release answers. Inline and uploaded files are kept as a hash, since they can be large. */
 export const releaseSettings = z.object({
   source: z.object({ git: git.optional(), inlineHash: z.string().optional() }).optional(),
   image: z.string().optional(),
@@ -34,6 +34,8 @@ export const artifact = z.object({
   replicas: deploy.shape.replicas,
   autoscale: deploy.shape.autoscale,
   settings: podSettings,
+  /** What it was built on, each as NAME:TAG@DIGEST. The first is the one that it runs on. */
+  bases: z.array(z.string()).optional(),
 });
 export type Artifact = z.infer<typeof artifact>;
 
@@ -68,6 +70,8 @@ const releaseSpec = z
     reuses: z.int().optional().describe('The earlier release whose image it runs.'),
     refreshes: z.int().optional().describe('The serving release that it restarts, as for a changed Secret.'),
     rebuild: z.boolean().optional().describe('True when it ignores caches.'),
+    bases: z.array(z.string()).optional().describe('The moved base images that it builds the serving commit on.'),
+    traceparent: z.string().optional().describe('The span of the webhook that led to it.'),
     hold: hold.optional().describe('Set on a rollback: what must not be released again by itself.'),
     inputs: textMap.describe('Fingerprints of the Secrets and ConfigMaps that it depended on at its start.'),
     requestedBy: z.string().optional().describe('The signal or annotation that made it, so that each acts once.'),
@@ -116,6 +120,7 @@ export const releaseStatus = z.object({
   heldTree: z.string().optional().describe('For a rollback, that hash of the commit that is held back.'),
   detected: detected.optional().describe('How the project is built and started, and which files say so.'),
   built: z.string().optional().describe('What the build step left for the push step.'),
+  bases: z.array(z.string()).optional().describe('What the build step built on.'),
   cache: z.string().optional().describe("The tag of the image that the Function's next builder can start on."),
   image: z.string().optional().describe('The image, by digest.'),
   artifact: opaque<Artifact>().optional().describe('How that image wants to be run where the spec does not say.'),
@@ -126,6 +131,7 @@ export const releaseStatus = z.object({
   answer: answer.optional().describe('Its answer to `spec.invoke`.'),
   retryRequestedAt: z.string().optional().describe('When `retry` last cut a backoff short.'),
   requestedBy: z.string().optional().describe('The last signal or annotation that acted on it.'),
+  followUps: z.array(z.string()).optional().describe('The notices and the SBOM that are still to come.'),
   workflowId: z.string().optional().describe('Its Temporal workflow.'),
 });
 export type ReleaseStatus = z.infer<typeof releaseStatus>;

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { duration, envVar, imageName, nameRef, resources, rules, timeout } from './fields.ts';
+import { duration, envVar, imageName, nameRef, objectName, resources, rules, timeout } from './fields.ts';
 
 function repositoryPath(kind: 'file' | 'folder', description: string): z.ZodOptional<z.ZodString> {
   const message = `must be a ${kind} inside the repository, without ..`;
@@ -49,6 +49,16 @@ export const git = z.object({
 });
 export type GitSource = z.infer<typeof git>;
 
+const upload = z.object({
+  archives: z
+    .array(z.array(objectName).min(1).max(128))
+    .min(1)
+    .max(512)
+    .describe('Each is a gzipped tar, as the names of the Secrets that hold its pieces.'),
+  path: repositoryPath('folder', "The function's folder among the files. Default: the top."),
+});
+export type Upload = z.infer<typeof upload>;
+
 export const source = z
   .object({
     git: git.optional().describe('A git repository.'),
@@ -57,8 +67,14 @@ export const source = z
       .optional()
       .describe('File name to content: up to 200 files and 512 KiB in all.')
       .meta({ minProperties: 1, maxProperties: 200 }),
+    upload: upload.optional().describe('A working folder, as `funcflow deploy --from` uploads it.'),
   })
-  .meta(rules({ rule: 'has(self.git) != has(self.inline)', message: 'set either git or inline' }));
+  .meta(
+    rules({
+      rule: '[has(self.git), has(self.inline), has(self.upload)].exists_one(x, x)',
+      message: 'set either git or inline, or else upload',
+    }),
+  );
 
 export const runtimeName = z.enum(['node', 'typescript', 'python', 'go', 'java', 'rust', 'static', 'dockerfile']);
 export type RuntimeName = z.infer<typeof runtimeName>;
@@ -133,6 +149,15 @@ export const build = z.object({
       "A Secret with `cosign.key` and `cosign.password` to sign with. Default: the operator's key, if it has one.",
     ),
   baseImage: imageName.optional().describe("The image to build on. Default: the operator's image for the runtime."),
+  followBase: z
+    .boolean()
+    .optional()
+    .describe('`true` releases the serving commit again when the tag of its base image moves.'),
+  sbom: z.boolean().optional().describe('`false` makes no SBOM and no provenance for its images.'),
+  projectSecrets: z
+    .boolean()
+    .optional()
+    .describe('`false` leaves out the Secrets, claims and service account that func.yaml names.'),
   env: z
     .array(envVar)
     .max(256)

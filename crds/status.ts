@@ -22,7 +22,18 @@ export const stage = z.enum(['clone', 'build', 'push', 'deploy', 'invoke', 'appr
 export type Stage = z.infer<typeof stage>;
 
 export const trigger = z
-  .enum(['Created', 'SpecChanged', 'NewCommit', 'ConfigChanged', 'Retry', 'Rebuild', 'Rollback', 'Unpinned', 'Resumed'])
+  .enum([
+    'Created',
+    'SpecChanged',
+    'NewCommit',
+    'ConfigChanged',
+    'BaseChanged',
+    'Retry',
+    'Rebuild',
+    'Rollback',
+    'Unpinned',
+    'Resumed',
+  ])
   .describe('Why the release happened.');
 export type Trigger = z.infer<typeof trigger>;
 
@@ -81,6 +92,7 @@ export const functionStatus = z.object({
   commit: z.string().optional().describe('The commit that is serving, or built when deploy is off.'),
   shortCommit: z.string().optional().describe('The start of `commit`, for tables.'),
   image: z.string().optional().describe('The image that is serving, or built when deploy is off.'),
+  baseImage: z.string().optional().describe('What that image was built on, by tag and digest.'),
   detected: detected.optional().describe('How the newest release that read the project builds and starts it.'),
   url: z.string().optional().describe("The function's address in the cluster."),
   externalUrl: z.string().optional().describe("The route's address."),

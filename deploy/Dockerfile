@@ -6,10 +6,13 @@ ARG NODE_IMAGE=node:24-bookworm-slim
 ARG CRANE_IMAGE=gcr.io/go-containerregistry/crane:v0.21.6
 ARG KRANE_IMAGE=gcr.io/go-containerregistry/krane:v0.21.6
 ARG COSIGN_IMAGE=ghcr.io/sigstore/cosign/cosign:v3.0.4
+# This one holds it at the top.
+ARG SYFT_IMAGE=anchore/syft:v1.44.0
 
 FROM ${CRANE_IMAGE} AS crane
 FROM ${KRANE_IMAGE} AS krane
 FROM ${COSIGN_IMAGE} AS cosign
+FROM ${SYFT_IMAGE} AS syft
 
 FROM ${NODE_IMAGE} AS build
 USER 0
@@ -32,6 +35,7 @@ RUN getent passwd 65532 || echo 'funcflow:x:65532:65532::/tmp:/usr/sbin/nologin'
 COPY --from=crane /ko-app/crane /usr/local/bin/crane
 COPY --from=krane /ko-app/krane /usr/local/bin/krane
 COPY --from=cosign /ko-app/cosign /usr/local/bin/cosign
+COPY --from=syft /syft /usr/local/bin/syft
 WORKDIR /app
 COPY --from=build /app/node_modules node_modules
 COPY --from=build /app/package.json ./

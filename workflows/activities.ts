@@ -35,6 +35,16 @@ export function retried(summary: string, maximumAttempts?: number): ActivityInte
   return proxy(summary, { initialInterval: '500ms', maximumInterval: '20 seconds', maximumAttempts });
 }
 
+/** Work that depends on someone else's server, and is tried for a day. */
+export function patient(summary: string, maximumAttempts?: number): ActivityInterfaceFor<Activities> {
+  return proxyActivities<Activities>({
+    summary,
+    scheduleToCloseTimeout: '24 hours',
+    heartbeatTimeout: '30 seconds',
+    retry: { initialInterval: '1 second', maximumInterval: '1 minute', maximumAttempts },
+  });
+}
+
 /** One attempt, for a workflow that counts attempts and chooses pauses itself. */
 export function once(summary: string): ActivityInterfaceFor<Activities> {
   return proxy(summary, { maximumAttempts: 1 });

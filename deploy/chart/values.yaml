@@ -102,6 +102,14 @@ caBundle: ''
 # A Secret with cosign.key and cosign.password. Signs built images.
 signingSecret: ''
 
+# Who is told of the releases of each Function that has no spec.notify. The Secrets are in the release's namespace.
+notify: []
+#  - { type: slack, secretRef: { name: slack }, events: [Failed] }
+
+tracing:
+  # An OpenTelemetry collector's OTLP address over HTTP, such as http://collector.monitoring:4318.
+  endpoint: ''
+
 # The shared secret of the push webhook, as text or in a Secret. Without one the webhook is off.
 webhook:
   secret: ''

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { dnsLabel } from '../../crds/fields.ts';
+import { notify } from '../../crds/notify.ts';
 import { runtimeImages } from '../../lib/support/base-images.ts';
 import { jsonFile, NOTICE } from './output.ts';
 
@@ -58,6 +59,8 @@ const values = group({
   proxy: group({ httpProxy: proxyUrl, httpsProxy: proxyUrl, noProxy: text }),
   caBundle: text,
   signingSecret: text,
+  notify,
+  tracing: group({ endpoint: z.string().regex(/^(https?:\/\/\S+)?$/) }),
   webhook: group({ secret: text, existingSecret: text, key: text.min(1) }),
   workDisk: group({ sizeLimit: quantity, medium: z.enum(['', 'Memory']) }),
   crds: group({ install: flag }),

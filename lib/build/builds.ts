@@ -1,11 +1,13 @@
 import type { FunctionResource } from '../../crds/function.ts';
 import type { Artifact } from '../../crds/release.ts';
+import { releaseRef } from '../kube/names.ts';
 import { unlessAborted } from '../support/batcher.ts';
 import { transient } from '../support/errors.ts';
 import { hashOf } from '../support/hash.ts';
 import type { Step } from '../support/step.ts';
 import { assemble } from './assemble.ts';
 import { buildLayers, type Built } from './build.ts';
+import { storeStoppedLog } from './builder/stopped-log.ts';
 import { imageInputsOf, planBuild, type BuildPlan, type Order } from './plan.ts';
 import { requireStart } from './project.ts';
 import type { BuildServices } from './services.ts';
@@ -15,8 +17,8 @@ export interface Run {
   fn: FunctionResource;
   key: string;
   startedAt: number;
-  /** Whether a release's build step has taken its result. */
-  claimed: boolean;
+  /** The release whose build step has taken its result. */
+  claimedBy?: number;
   isPushed?: boolean;
   layers: Promise<Built & { plan: BuildPlan }>;
   artifact: Promise<Artifact>;
@@ -26,11 +28,11 @@ export interface Run {
 type Subject = Omit<Order, 'signal'>;
 
 export function subjectOf({ fn, release: { spec, status } }: Pick<Step, 'fn' | 'release'>): Subject {
-  return { fn, commit: status.commit, rebuild: spec.rebuild ? spec.number : undefined };
+  return { fn, commit: status.commit, rebuild: spec.rebuild ? spec.number : undefined, hasNewBase: spec.bases && true };
 }
 
-function keyOf({ fn: { spec }, commit, rebuild }: Subject): string {
-  return hashOf([commit, rebuild, spec.source, spec.build, spec.invoke?.format, spec.deploy.nodeSelector]);
+function keyOf({ fn: { spec }, commit, rebuild, hasNewBase }: Subject): string {
+  return hashOf([commit, rebuild, hasNewBase, spec.source, spec.build, spec.invoke?.format, spec.deploy.nodeSelector]);
 }
 
 /**
@@ -50,6 +52,12 @@ export class Builds {
     return this.#runs.get(metadata.uid);
   }
 
+  /** True while a build runs that no release has asked for yet. */
+  isEarly(fn: FunctionResource): boolean {
+    const run = this.runOf(fn);
+    return run !== undefined && !run.claimedBy;
+  }
+
   /** True when all that is left for a release's clone, build and push is to take the results. */
   hasPushed(subject: Subject): boolean {
     const run = this.runOf(subject.fn);
@@ -67,8 +75,8 @@ export class Builds {
   async layers(step: Step): Promise<Awaited<Run['layers']>> {
     const subject = { ...subjectOf(step), resumes: true };
     const early = this.runOf(step.fn);
-    const run = early?.key === keyOf(subject) && !early.claimed ? early : this.#start(subject);
-    run.claimed = true;
+    const run = early?.key === keyOf(subject) && !early.claimedBy ? early : this.#start(subject);
+    run.claimedBy = step.release.spec.number;
     const stop = (): void => run.stop.abort(step.signal.reason);
     step.signal.throwIfAborted();
     step.signal.addEventListener('abort', stop);
@@ -85,7 +93,13 @@ export class Builds {
     }
     const inputs = await imageInputsOf(this.#services, order);
     const built = await inputs.repository.find(step.release.status.built?.split('@')[1] ?? 'none');
-    if (built) return assemble(this.#services, order, inputs, Promise.resolve(built));
+    if (built)
+      return assemble(
+        this.#services,
+        order,
+        { ...inputs, bases: step.release.status.bases ?? [] },
+        Promise.resolve(built),
+      );
     // The registry has lost it since.
     await this.layers(step);
     return this.artifact(step);
@@ -110,17 +124,23 @@ export class Builds {
       requireStart(plan.project, Boolean(subject.fn.spec.deploy.command));
       return plan;
     });
-    const layers = Promise.all([planned, earlier?.layers.catch(() => undefined)]).then(async ([plan]) => ({
-      ...(await buildLayers(services, order, plan)),
-      plan,
-    }));
+    const layers = Promise.all([planned, earlier?.layers.catch(() => undefined)]).then(async ([plan]) => {
+      try {
+        return { ...(await buildLayers(services, order, plan)), plan };
+      } catch (error) {
+        const release = services.cluster.releases.get(releaseRef(subject.fn.metadata, run.claimedBy ?? 0));
+        const hasEnded = release?.status.outcome ?? this.runOf(subject.fn)?.key !== run.key;
+        if (release && stop.signal.aborted && hasEnded)
+          await storeStoppedLog(services, order, plan, release.spec.number);
+        throw error;
+      }
+    });
     const image = layers.then((built) => built.image ?? Promise.reject(transient('BuildLost', 'the build failed')));
     const artifact = planned.then((plan) => assemble(services, order, plan, image));
     const run: Run = {
       fn: subject.fn,
       key: keyOf(subject),
       startedAt: Date.now(),
-      claimed: false,
       layers,
       artifact,
       stop,

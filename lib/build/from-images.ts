@@ -1,6 +1,7 @@
 // The images that a Dockerfile builds on.
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { EnvVar } from '../../crds/fields.ts';
+import { baseRecord } from '../registry/bases.ts';
 import type { Keychain } from '../registry/keychain.ts';
 import type { Registry } from '../registry/registry.ts';
 import type { Project } from './project.ts';
@@ -27,20 +28,24 @@ export async function pinFromImages(
   { project: { recipe }, keychain, architecture }: { project: Project; keychain: Keychain; architecture: string },
   env: EnvVar[],
   isRebuild: boolean,
-): Promise<{ pins: string[]; haveTriggers: boolean } | undefined> {
+): Promise<{ pins: string[]; bases: string[]; haveTriggers: boolean } | undefined> {
   const images = recipe.froms && imagesNamed(recipe.froms, env);
   if (!images) return undefined;
   const lookups = images.map(async (image) => {
     const pinned = await registry.pinBase(keychain, image, architecture, isRebuild);
-    return { pinned, config: await registry.config(keychain, pinned, architecture) };
+    return { pinned, base: baseRecord(image, pinned), config: await registry.config(keychain, pinned, architecture) };
   });
   const found = await Promise.race([
     Promise.all(lookups).catch(() => undefined),
     sleep(LOOKUP_MILLISECONDS, undefined, { ref: false }),
   ]);
+  const [last] =
+    (recipe.froms && imagesNamed({ ...recipe.froms, images: [recipe.detected.version?.value ?? ''] }, env)) ?? [];
+  const isLast = (base: string): boolean => base === found?.[images.indexOf(last ?? '')]?.base;
   return (
     found && {
       pins: found.map(({ pinned }) => pinned),
+      bases: found.map(({ base }) => base).sort((a, b) => Number(isLast(b)) - Number(isLast(a))),
       haveTriggers: found.some(({ config }) => config.OnBuild?.length),
     }
   );

@@ -10,9 +10,13 @@ import type { Files, Folder } from './files.ts';
 const POINTER_SIZE = 1024;
 const CANDIDATES_READ = 50;
 const ATTRIBUTE_FILES = 200;
+const LONGEST_PATTERN = 2000;
 
 function matching(file: string, patterns: string, paths: string[]): string[] {
   if (!patterns) return [];
+  // Each becomes a regular expression, which has a greatest size.
+  if (patterns.split('\n').some((line) => line.length > LONGEST_PATTERN && !line.startsWith('#')))
+    throw terminal('InvalidSource', `${file} has a pattern of over ${LONGEST_PATTERN} characters; shorten it`);
   const found = withinDeadline(() => {
     const rules = ignore({ ignorecase: false, allowRelativePaths: true }).add(patterns);
     return paths.filter((path) => rules.ignores(path));

@@ -4,6 +4,7 @@ import { podInputs } from '../kube/inputs.ts';
 import { architectureFor, mergeEnv } from '../kube/placement.ts';
 import { APP_USER } from '../kube/pods.ts';
 import type { KubeServices } from '../kube/services.ts';
+import { baseRecord } from '../registry/bases.ts';
 import { parseImageName } from '../registry/image-name.ts';
 import type { ImageRepository } from '../registry/image-repository.ts';
 import { keychainFor, type Keychain } from '../registry/keychain.ts';
@@ -28,6 +29,8 @@ export interface Order {
   commit?: string;
   /** The number of a release that is to use no cache. */
   rebuild?: number;
+  /** True when base images are to be looked up anew. */
+  hasNewBase?: boolean;
   /** True when its builder may be at this build already. */
   resumes?: boolean;
   signal: AbortSignal;
@@ -42,6 +45,8 @@ export interface ImageInputs {
 }
 
 export interface BuildPlan extends ImageInputs {
+  /** As `Artifact.bases`. */
+  bases: string[];
   base: string;
   builder: string;
   nodeImage?: string;
@@ -78,16 +83,16 @@ export async function imageInputsOf(services: PlanServices, { fn, commit, signal
 /** Pins the images of a build. A default image that is missing is a version that cannot be had. */
 async function pinImages(
   { registry }: PlanServices,
-  { fn, rebuild }: Order,
+  { fn, rebuild, hasNewBase }: Order,
   { project, keychain, architecture }: ImageInputs,
-): Promise<Pick<BuildPlan, 'base' | 'builder' | 'nodeImage'>> {
+): Promise<Pick<BuildPlan, 'base' | 'builder' | 'nodeImage' | 'bases'>> {
   const { recipe, funcYaml, detected } = project;
   const chosen = buildsImage(recipe) ? undefined : (fn.spec.build.baseImage ?? funcYaml?.baseImage);
   if (chosen) keychain.check('build.baseImage', parseImageName(chosen).repository, 'read');
   const pin = (image: string): Promise<string> =>
     image === chosen
       ? registry.pin(keychain, image, architecture)
-      : registry.pinBase(keychain, image, architecture, Boolean(rebuild)).catch((error: unknown) => {
+      : registry.pinBase(keychain, image, architecture, Boolean(rebuild ?? hasNewBase)).catch((error: unknown) => {
           if (!detected.version || !isTerminal(error) || error.type !== 'ImageNotFound') throw error;
           const { value, from } = detected.version;
           throw notHonoured(
@@ -100,7 +105,9 @@ async function pinImages(
     (recipe.install ?? recipe.build) && pin(build),
     node && pin(node),
   ]);
-  return { base, builder: builder ?? base, nodeImage };
+  // A compiled program also holds its compiler's standard library.
+  const compiler = recipe.build?.output === 'files' && builder ? [baseRecord(build, builder)] : [];
+  return { base, builder: builder ?? base, nodeImage, bases: [baseRecord(chosen ?? run, base), ...compiler] };
 }
 
 export async function planBuild(services: PlanServices, order: Order): Promise<BuildPlan> {
@@ -116,7 +123,7 @@ export async function planBuild(services: PlanServices, order: Order): Promise<B
   const [images, inputs, froms, user = APP_USER] = await Promise.all([
     pinImages(services, order, imageInputs),
     services.inputs.fingerprints(metadata.namespace, read, true),
-    pinFromImages(services.registry, imageInputs, env, Boolean(order.rebuild)),
+    pinFromImages(services.registry, imageInputs, env, Boolean(order.rebuild ?? order.hasNewBase)),
     services.cluster.assignedUsers.of(metadata.namespace),
   ]);
   // An ONBUILD trigger could read any file.
@@ -148,6 +155,7 @@ export async function planBuild(services: PlanServices, order: Order): Promise<B
   return {
     ...imageInputs,
     ...images,
+    ...(buildsImage(recipe) && { bases: froms?.bases ?? [] }),
     template,
     env,
     user,

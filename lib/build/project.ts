@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import type { Detected } from '../../crds/source.ts';
+import { withoutPrivileges, withoutSecretValues } from '../kube/privileges.ts';
 import { readFuncYaml, type FuncYaml } from '../source/func-yaml.ts';
 import { select, type Selection } from '../source/selection.ts';
 import { isWithin, joinPaths, type Snapshot } from '../source/snapshot.ts';
@@ -31,14 +32,20 @@ export interface Project extends ProjectFiles {
 
 export type Wishes = Pick<Context, 'build' | 'format' | 'images'>;
 
-async function funcYamlOf(source: Source): Promise<FuncYaml | undefined> {
+async function funcYamlOf(source: Source, { projectSecrets = true }: Wishes['build']): Promise<FuncYaml | undefined> {
   const file = source.files.get('func.yaml');
   if (!file || file.isLink) return undefined;
   // The reader refuses by size, so a huge file need not be fetched to be refused.
   const bytes = file.size > limits.manifestSize ? Buffer.alloc(limits.manifestSize) : await source.read('func.yaml');
   try {
     const funcYaml = withinDeadline(() => readFuncYaml(bytes));
-    if (funcYaml) return funcYaml;
+    if (funcYaml && projectSecrets) return funcYaml;
+    if (funcYaml)
+      return {
+        ...funcYaml,
+        buildEnv: withoutSecretValues(funcYaml.buildEnv) ?? [],
+        settings: withoutPrivileges(funcYaml.settings),
+      };
   } catch (error) {
     throw terminal('InvalidFuncYaml', messageOf(error));
   }
@@ -84,7 +91,7 @@ function shortened(detected: Detected): Detected {
 export async function inspect(snapshot: Snapshot, path: string | undefined, wishes: Wishes): Promise<Project> {
   const own = new Folder(snapshot, joinPaths(path ?? ''));
   const ownSource = await snapshot.source(own.path);
-  const [funcYaml, ignored] = await Promise.all([funcYamlOf(ownSource), funcIgnored(filesOf(ownSource))]);
+  const [funcYaml, ignored] = await Promise.all([funcYamlOf(ownSource, wishes.build), funcIgnored(filesOf(ownSource))]);
   const isOwnIncluded = (file: string): boolean => !/^\.func(flow)?(\/|$)/.test(file) && !ignored.has(file);
   const context: Context = {
     files: filesOf(ownSource, isOwnIncluded),

@@ -4,6 +4,7 @@ import type { Remote } from '../git/access.ts';
 import { joinPaths, snapshotOf, type Snapshot } from '../source/snapshot.ts';
 import { inlineSource } from '../source/source.ts';
 import type { Sources } from '../source/sources.ts';
+import type { Uploads } from '../source/upload.ts';
 import type { BaseImages } from '../support/base-images.ts';
 import { isTerminal } from '../support/errors.ts';
 import { hashOf } from '../support/hash.ts';
@@ -18,18 +19,22 @@ const PROJECT_FAULTS = /^(Invalid(Source|FuncYaml)|UnknownRuntime|NoEntryPoint|N
 /** Finds a Function's project. Every step asks for it by commit, so it does not matter which worker cloned it. */
 export class Projects {
   readonly #sources: Sources;
+  readonly #uploads: Uploads;
   readonly #images: BaseImages;
   readonly #inspector = new Inspector();
   readonly #locks = new LockReader();
   readonly #fingerprints = new LRUCache<string, string>({ max: 20_000 });
   readonly #known = new LRUCache<string, Project>({
     maxSize: 200_000,
-    sizeCalculation: ({ source }) => source.files.size + 2000,
+    // In units of about 500 bytes. Files that are not from git are held whole.
+    sizeCalculation: ({ source: { files } }) =>
+      files.values().reduce((sum, file) => sum + 1 + ('content' in file ? Math.floor(file.size / 500) : 0), 2000),
     ttl: 10 * 60_000,
     ttlAutopurge: true,
   });
 
-  constructor(sources: Sources, images: BaseImages) {
+  constructor(sources: Sources, uploads: Uploads, images: BaseImages) {
+    this.#uploads = uploads;
     this.#sources = sources;
     this.#images = images;
   }
@@ -40,10 +45,12 @@ export class Projects {
   }
 
   async at(fn: FunctionResource, commit: string | undefined): Promise<Project> {
-    const { git, inline = {} } = fn.spec.source ?? {};
-    if (git && commit) return this.#atCommit(fn, await this.#sources.remote(fn.metadata.namespace, git), commit);
-    const key = hashOf([fn.metadata.namespace, inline, this.#wishesOf(fn)]);
-    return this.#inspect(fn, key, () => snapshotOf(inlineSource(inline)), '');
+    const { git, inline = {}, upload } = fn.spec.source ?? {};
+    const { namespace } = fn.metadata;
+    if (git && commit) return this.#atCommit(fn, await this.#sources.remote(namespace, git), commit);
+    const open = async (): Promise<Snapshot> =>
+      snapshotOf(upload ? await this.#uploads.source(namespace, upload) : inlineSource(inline));
+    return this.#inspect(fn, hashOf([namespace, inline, upload, this.#wishesOf(fn)]), open, upload?.path);
   }
 
   /**
@@ -78,15 +85,16 @@ export class Projects {
     path: string | undefined,
   ): Promise<Project> {
     const project =
-      this.#known.get(key) ?? (await this.#inspector.inspect(fn.metadata.namespace, await open(), path, this.#wishesOf(fn)));
+      this.#known.get(key) ??
+      (await this.#inspector.inspect(fn.metadata.namespace, await open(), path, this.#wishesOf(fn)));
     this.#known.set(key, project);
     return project;
   }
 
   #wishesOf({ spec }: FunctionResource): Wishes {
-    const { runtime, version, command, dockerfile, baseImage } = spec.build;
+    const { runtime, version, command, dockerfile, baseImage, projectSecrets } = spec.build;
     return {
-      build: { runtime, version, command, dockerfile, baseImage },
+      build: { runtime, version, command, dockerfile, baseImage, projectSecrets },
       format: spec.invoke?.format,
       images: this.#images,
     };

@@ -1,5 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { labels } from '../kube/names.ts';
 import { keychainFor } from '../registry/keychain.ts';
 import { messageOf, terminal } from '../support/errors.ts';
 import type { Step } from '../support/step.ts';
@@ -13,14 +14,15 @@ interface SigningKey {
 
 async function signingKey(
   { inputs, settings: { signingDir } }: BuildServices,
-  { fn }: Step,
+  { fn }: Pick<Step, 'fn'>,
 ): Promise<SigningKey | undefined> {
   const name = fn.spec.build.signingSecretRef?.name;
   if (name) {
     const data = await inputs.requiredSecret(fn.metadata.namespace, name);
     return { source: `the Secret "${name}"`, key: data['cosign.key'], password: data['cosign.password'] };
   }
-  if (!signingDir) return undefined;
+  // A policy that admits what the operator has signed must not admit any branch.
+  if (!signingDir || fn.metadata.labels?.[labels.previewOf]) return undefined;
   const read = (file: string): Promise<string | undefined> =>
     readFile(join(signingDir, file), 'utf8').catch(() => undefined);
   return {
@@ -30,13 +32,21 @@ async function signingKey(
   };
 }
 
-/** Signs the image, if there is a key. Nothing goes to the public transparency log, which would publish its name. */
-export async function sign(services: BuildServices, step: Step, image: string): Promise<void> {
+/**
+ * Runs a cosign command that signs, and returns false if there is no key. Nothing goes to the public transparency log,
+ * which would publish the image's name.
+ */
+export async function signWith(
+  services: BuildServices,
+  step: Pick<Step, 'fn' | 'signal'>,
+  image: string,
+  command: string[],
+): Promise<boolean> {
   const signer = await signingKey(services, step);
-  if (!signer) return;
+  if (!signer) return false;
   const { registry } = services;
   const args = [
-    'sign',
+    ...command,
     '--yes',
     '--key=env://SIGNING_KEY',
     '--tlog-upload=false',
@@ -53,6 +63,7 @@ export async function sign(services: BuildServices, step: Step, image: string): 
       env,
       signal: step.signal,
     });
+    return true;
   } catch (error) {
     if (!/reading key|decrypt|pem block/i.test(messageOf(error))) throw error;
     throw terminal(

@@ -16,6 +16,9 @@ import { readTree, type TreeEntry } from './trees.ts';
 /** This ref tells the next fetch what the copy has, so that only the difference travels. */
 const LAST_FETCHED = 'refs/fetched/last';
 
+/** In a listing, the key of the ref that HEAD names. No ref has a space in its name. */
+const DEFAULT_BRANCH = 'default branch';
+
 export interface GitOptions {
   workDir: string;
   guardUrl: string;
@@ -75,6 +78,13 @@ export class Repository {
     );
   }
 
+  /** The remote's branches, and which of them is its default. */
+  async branches(): Promise<{ all: string[]; head?: string }> {
+    const refs = await this.#listings.run('', () => this.#listRefs());
+    const nameOf = (ref: string | undefined): string | undefined => /^refs\/heads\/(.+)$/.exec(ref ?? '')?.[1];
+    return { all: [...refs.keys()].flatMap((ref) => nameOf(ref) ?? []), head: nameOf(refs.get(DEFAULT_BRANCH)) };
+  }
+
   /** Fetches a branch that is known to have moved, and returns its commit. That saves asking for it first. */
   fetchBranch(name: string | undefined): Promise<string> {
     return this.#branches.run(name ?? '', () =>
@@ -88,8 +98,9 @@ export class Repository {
   }
 
   async #listRefs(): Promise<Map<string, string>> {
-    const listing = await this.#callRemote(['ls-remote', '--', this.remote.url], 60_000);
-    return new Map(listing.split('\n').map((line) => line.split('\t').reverse() as [string, string]));
+    const listing = await this.#callRemote(['ls-remote', '--symref', '--', this.remote.url], 60_000);
+    const lines = listing.replace(/^ref: (.+)\tHEAD$/m, `$1\t${DEFAULT_BRANCH}`).split('\n');
+    return new Map(lines.map((line) => line.split('\t').reverse() as [string, string]));
   }
 
   async #commitById(revision: string): Promise<string | undefined> {

@@ -12,6 +12,15 @@ export const labels = {
   /** `function` on pods that serve, `build` on build pods, `log` and `pod-log` on stored logs. */
   role: `${GROUP}/role`,
   schedule: `${GROUP}/schedule`,
+  /** The Function that a preview is of. */
+  previewOf: `${GROUP}/preview-of`,
+} as const;
+
+export const annotations = {
+  /** A new value has the repository looked at now. `status.handled.poll` takes it once that is done. */
+  poll: `${GROUP}/poll`,
+  /** The Function that `spec.image` was promoted from. */
+  promotedFrom: `${GROUP}/promoted-from`,
 } as const;
 
 export function keyOf({ namespace, name }: Ref): string {

@@ -18,8 +18,8 @@ export function pullName({ pullHosts }: Cluster, image: string): string {
   return image.replace(/^[^/]+(?=\/)/, (host) => pullHosts.get(host) ?? host);
 }
 
-/** The most common architecture among the nodes that may run the function; the operator's own if it sees none. */
-export function architectureFor(cluster: Cluster, { spec }: FunctionResource): string {
+/** The architectures of the nodes that may run the function, the most common first. */
+export function architecturesFor(cluster: Cluster, { spec }: FunctionResource): string[] {
   const selector = spec.deploy.nodeSelector ?? {};
   const eligible = cluster.nodes
     .all()
@@ -28,9 +28,15 @@ export function architectureFor(cluster: Cluster, { spec }: FunctionResource): s
       Object.entries({ 'kubernetes.io/os': 'linux', ...selector }).every(([key, value]) => labels[key] === value),
     );
   const byArchitecture = [...Map.groupBy(eligible, (labels) => labels[ARCHITECTURE] ?? '')];
-  const [common] =
-    byArchitecture.sort(([a, these], [b, those]) => those.length - these.length || a.localeCompare(b))[0] ?? [];
-  return selector[ARCHITECTURE] ?? (common || (process.arch === 'x64' ? 'amd64' : process.arch));
+  return byArchitecture
+    .sort(([a, these], [b, those]) => those.length - these.length || a.localeCompare(b))
+    .flatMap(([name]) => name || []);
+}
+
+/** The one to build for. It is the operator's own if it sees no node. */
+export function architectureFor(cluster: Cluster, fn: FunctionResource): string {
+  const own = process.arch === 'x64' ? 'amd64' : process.arch;
+  return fn.spec.deploy.nodeSelector?.[ARCHITECTURE] ?? architecturesFor(cluster, fn)[0] ?? own;
 }
 
 /** Later lists win, name by name. */

@@ -1,4 +1,5 @@
 import type { Settings } from '../support/settings.ts';
+import type { Tracing } from '../support/tracing.ts';
 import type { Cluster } from './cluster.ts';
 import type { Events } from './events.ts';
 import type { Inputs } from './inputs.ts';
@@ -9,4 +10,5 @@ export interface KubeServices {
   cluster: Cluster;
   inputs: Inputs;
   events: Events;
+  tracing: Tracing;
 }

@@ -4,12 +4,15 @@ import { kinds } from './kinds.ts';
 import { labels, workloadName } from './names.ts';
 import { ownedBy } from './ownership.ts';
 
-/** Keeps a masked log in a ControllerRevision, beyond its pod's life: a build's as `log`, and a failed release's as `pod-log`. */
+/** A build's masked log, that of a release's failed pod, or an SBOM, gzipped and in base64. */
+export type StoredRole = 'log' | 'pod-log' | 'sbom';
+
+/** Keeps a text in a ControllerRevision for as long as its Release is kept. */
 export async function storeLog(
   kube: Kube,
   fn: FunctionResource,
   release: number,
-  role: 'log' | 'pod-log',
+  role: StoredRole,
   log: string,
 ): Promise<void> {
   const name = `${workloadName(fn.metadata, release)}-${role}`;

@@ -4,6 +4,13 @@ import { GROUP } from '../kube/kinds.ts';
 export const FORMAT_LABEL = `${GROUP}.format`;
 export const PROBES_LABEL = `${GROUP}.probes`;
 
+/** How the image was run when it was verified, as JSON. */
+export const SETTINGS_LABEL = `${GROUP}.settings`;
+export const BASE_LABELS = {
+  name: 'org.opencontainers.image.base.name',
+  digest: 'org.opencontainers.image.base.digest',
+};
+
 export interface ImageConfig {
   User?: string;
   Env?: string[];

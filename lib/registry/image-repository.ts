@@ -4,13 +4,25 @@ import { ApplicationFailure } from '@temporalio/common';
 import { messageOf, transient } from '../support/errors.ts';
 import { refusalOf, type Answer, type Call, type Connection } from './connection.ts';
 import { registryFault } from './faults.ts';
-import { digestOf, imageOf, MANIFEST_TYPES, manifestSchema, serialize, type Image, type Layer } from './image.ts';
+import {
+  digestOf,
+  imageOf,
+  INDEX_TYPES,
+  MANIFEST_TYPES,
+  manifestSchema,
+  serialize,
+  serializeIndex,
+  type Image,
+  type Layer,
+} from './image.ts';
 import type { Keychain } from './keychain.ts';
 
 /** Below this, sending a blob costs less than asking whether the registry has it. */
 const WORTH_ASKING = 512 * 1024;
 
 const EMPTY_BLOB = Buffer.from('{}');
+
+type Serialized = { mediaType: string; manifest: Buffer };
 
 /** What is known of a repository from one build to the next. */
 export class RepositoryMemory {
@@ -80,28 +92,70 @@ export class ImageRepository {
   }
 
   /** Tags an image once `layersPushed` is over, and returns it by digest. */
-  async pushImage(image: Image, tag: string, layersPushed?: Promise<unknown>): Promise<string> {
-    const { mediaType, manifest, config } = serialize(image);
+  async pushImage(image: Image, tag: string | undefined, layersPushed?: Promise<unknown>): Promise<string> {
+    const { config, ...manifest } = serialize(image);
     await Promise.all([this.#upload(digestOf(config), config.length, () => config), layersPushed]);
-    const call: Call = { method: 'PUT', headers: { 'content-type': mediaType }, body: () => manifest };
-    try {
-      await this.#putManifest(tag, digestOf(manifest), call);
-    } catch (error) {
+    const pinned = await this.#putManifest(tag, manifest).catch((error: unknown) => {
       // The registry may have collected a layer since.
       this.#memory.layers.clear();
       throw error;
-    }
-    this.#memory.images.set(digestOf(manifest), image);
-    return `${this.name}@${digestOf(manifest)}`;
+    });
+    this.#memory.images.set(digestOf(manifest.manifest), image);
+    return pinned;
+  }
+
+  /** The same for images of several platforms under one name. */
+  async pushIndex(images: Image[], tag: string, layersPushed: Promise<unknown>): Promise<string> {
+    await Promise.all(images.map((image) => this.pushImage(image, undefined, layersPushed)));
+    return this.#putManifest(tag, serializeIndex(images));
+  }
+
+  /** Gives an image of this repository one more tag. */
+  async addTag(digest: string, tag: string): Promise<void> {
+    if (digestOf((await this.#anyManifest(tag, [200, 404])).manifest) === digest) return;
+    await this.#putManifest(tag, await this.#anyManifest(digest, [200]), true);
+  }
+
+  /** Attaches a document to an image, as a referrer and under a tag such as sha256-DIGEST.sbom. */
+  async attach(digest: string, suffix: string, mediaType: string, document: Buffer): Promise<void> {
+    const describe = (type: string, bytes: Buffer): object => ({
+      mediaType: type,
+      digest: digestOf(bytes),
+      size: bytes.length,
+    });
+    const subject = await this.#anyManifest(digest, [200]);
+    for (const blob of [EMPTY_BLOB, document]) await this.#upload(digestOf(blob), blob.length, () => blob);
+    const [manifestType = ''] = MANIFEST_TYPES;
+    const manifest = {
+      schemaVersion: 2,
+      mediaType: manifestType,
+      artifactType: mediaType,
+      config: describe('application/vnd.oci.empty.v1+json', EMPTY_BLOB),
+      layers: [describe(mediaType, document)],
+      subject: describe(subject.mediaType, subject.manifest),
+    };
+    const tag = `${digest.replace(':', '-')}.${suffix}`;
+    await this.#putManifest(tag, { mediaType: manifestType, manifest: Buffer.from(JSON.stringify(manifest)) });
+  }
+
+  async #anyManifest(reference: string, expected: number[]): Promise<Serialized> {
+    const call = { headers: { accept: [...MANIFEST_TYPES, ...INDEX_TYPES].join() } };
+    const { headers, body } = await this.#send(`manifests/${reference}`, call, expected);
+    return { mediaType: String(headers['content-type']), manifest: body };
   }
 
   /** Where tags cannot move, an image whose tag is taken gets one that ends in its own digest. */
-  async #putManifest(tag: string, digest: string, call: Call): Promise<void> {
+  async #putManifest(tag: string | undefined, { mediaType, manifest }: Serialized, needsTag = false): Promise<string> {
+    const digest = digestOf(manifest);
+    const call: Call = { method: 'PUT', headers: { 'content-type': mediaType }, body: () => manifest };
     const put = (name: string): Promise<unknown> => this.#send(`manifests/${name}`, call, [200, 201]);
-    await put(tag).catch(async (error: unknown) => {
+    await put(tag ?? digest).catch(async (error: unknown) => {
       if (!/immutable|TAG_INVALID/i.test(messageOf(error))) throw error;
-      if (!(await this.find(digest))) await put(`${tag}-${digest.slice(-12)}`);
+      const other = `${tag}-${digest.slice(-12)}`;
+      const found = await this.#anyManifest(needsTag ? other : digest, [200, 404]);
+      if (digestOf(found.manifest) !== digest) await put(other);
     });
+    return `${this.name}@${digest}`;
   }
 
   async #upload(digest: string, size: number, body: Call['body']): Promise<void> {

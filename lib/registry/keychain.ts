@@ -54,15 +54,17 @@ function find(candidates: Logins[], repository: string): { source: string; login
 
 /**
  * The registry credentials that one namespace may use. Its own Secrets count anywhere. The operator's count only
- * in that namespace's part of the operator's registry, and for the operator's base images.
+ * in that namespace's part of the operator's registry, for the operator's base images, and for a promoted image.
  */
 export class Keychain {
   readonly namespace: string;
   readonly #settings: Settings;
   readonly #own: Logins[];
   readonly #operator: Logins[];
+  readonly #promoted?: string;
 
-  constructor(settings: Settings, namespace: string, own: Logins[], operator: Logins[]) {
+  constructor(settings: Settings, namespace: string, own: Logins[], operator: Logins[], promoted?: string) {
+    this.#promoted = promoted;
     this.#settings = settings;
     this.namespace = namespace;
     this.#own = own;
@@ -73,8 +75,17 @@ export class Keychain {
     const file = settings.registryAuthFile;
     const operator = file ? [readLogins(OPERATOR_LOGIN, await readFile(file, 'utf8'))] : [];
     const { host } = parseImageName(`${settings.registry}/any`);
-    const identity = settings.registryIdentity ? [{ source: OPERATOR_LOGIN, auths: { [host]: await identityLogin(host) } }] : [];
+    const identity = settings.registryIdentity
+      ? [{ source: OPERATOR_LOGIN, auths: { [host]: await identityLogin(host) } }]
+      : [];
     return new Keychain(settings, namespace, own, [...identity, ...operator]);
+  }
+
+  /** For work on one image alone. Whoever knows the digest of one in the operator's registry can have a node run it. */
+  forImage(image: string): Keychain {
+    const { repository, digest } = parseImageName(image);
+    const promoted = digest && this.#ownerOf(repository) ? repository : undefined;
+    return new Keychain(this.#settings, this.namespace, this.#own, this.#operator, promoted);
   }
 
   /** What follows a namespace in a repository's name. No namespace has an underscore in its own. */
@@ -89,7 +100,9 @@ export class Keychain {
 
   /** True when the operator itself vouches for the repository. */
   isTrusted(repository: string): boolean {
-    return this.#ownerOf(repository) === this.namespace || this.#isBaseImage(repository);
+    return (
+      this.#ownerOf(repository) === this.namespace || this.#isBaseImage(repository) || repository === this.#promoted
+    );
   }
 
   loginFor(repository: string): { source: string; login: Login } | undefined {

@@ -16,8 +16,13 @@ export function checkLayerSize(size: number): void {
     throw terminal('ImageTooLarge', `the build made a layer over the limit of ${inMiB(limits.layerSize)}; ship less`);
 }
 
+const TAR_BLOCK = 512;
+const ELF = Buffer.from('\x7fELF');
+
 class Meter extends Transform {
   size = 0;
+  /** For a tar, in which each file starts at a block: whether none is a native program or library. */
+  isPortable = true;
   readonly #hash: Hash = createHash('sha256');
 
   constructor() {
@@ -25,6 +30,8 @@ class Meter extends Transform {
   }
 
   override _transform(chunk: Buffer, _encoding: string, done: (error?: Error | null, chunk?: Buffer) => void): void {
+    for (let at = (TAR_BLOCK - (this.size % TAR_BLOCK)) % TAR_BLOCK; at < chunk.length; at += TAR_BLOCK)
+      if (chunk[at] === ELF[0] && ELF.indexOf(chunk.subarray(at, at + ELF.length)) === 0) this.isPortable = false;
     try {
       checkLayerSize((this.size += chunk.length));
     } catch (error) {
@@ -43,7 +50,7 @@ export async function compressLayer(tar: Readable, file: string, signal: AbortSi
   const [plain, compressed] = [new Meter(), new Meter()];
   const output = createWriteStream(file, { highWaterMark: BUFFER });
   await pipeline(tar, plain, createGzip({ level: 1, chunkSize: 64 * 1024 }), compressed, output, { signal });
-  return { digest: compressed.digest(), size: compressed.size, diffId: plain.digest() };
+  return { digest: compressed.digest(), size: compressed.size, diffId: plain.digest(), isPortable: plain.isPortable };
 }
 
 /** A build chose these bytes, and the nodes will have to expand them, so both sizes count against the limit. */
@@ -54,5 +61,5 @@ export async function saveLayer(gzipped: AsyncIterable<Buffer>, file: string): P
     pipeline(gzipped, compressed, fork, createWriteStream(file, { highWaterMark: BUFFER })),
     pipeline(fork, createGunzip({ chunkSize: BUFFER }), plain, discard),
   ]);
-  return { digest: compressed.digest(), size: compressed.size, diffId: plain.digest() };
+  return { digest: compressed.digest(), size: compressed.size, diffId: plain.digest(), isPortable: plain.isPortable };
 }

@@ -19,7 +19,7 @@ import type { Keychain } from './keychain.ts';
 import { Transport } from './transport.ts';
 
 interface Call {
-  program?: 'crane' | 'cosign';
+  program?: 'crane' | 'cosign' | 'syft';
   args: string[];
   /** Every image that the call touches. */
   images: string[];
@@ -36,9 +36,9 @@ const PRINT_FILE = `{ timeout 600 "$@" || : >"$TMPDIR/failed"; } | tar -xO --occ
 
 /** Talks to registries: to a Function's own repository directly, and about any other image through crane. */
 export class Registry {
+  readonly transport: Transport;
   readonly #settings: Settings;
   readonly #guardUrl: string;
-  readonly #transport: Transport;
   readonly #repositories = new LRUCache<string, RepositoryMemory>({ max: 200, ttl: 3600_000, ttlAutopurge: true });
   readonly #lookups = new Batcher<string>(300);
   readonly #processes = new Lanes(8);
@@ -48,7 +48,7 @@ export class Registry {
   constructor(settings: Settings, guardUrl: string) {
     this.#settings = settings;
     this.#guardUrl = guardUrl;
-    this.#transport = new Transport(settings, guardUrl);
+    this.transport = new Transport(settings, guardUrl);
   }
 
   /** Names an image by its digest. With an architecture, an index gives way to that platform's image. */
@@ -101,7 +101,7 @@ export class Registry {
     const key = hashOf([keychain.namespace, name, login]);
     const memory =
       this.#repositories.get(key) ??
-      new RepositoryMemory(new Connection(this.#transport, name, login, keychain.isTrusted(name)));
+      new RepositoryMemory(new Connection(this.transport, name, login, keychain.isTrusted(name)));
     this.#repositories.set(key, memory);
     return new ImageRepository(name, memory, keychain, signal);
   }
@@ -124,7 +124,7 @@ export class Registry {
   }
 
   isInsecure(image: string): boolean {
-    return this.#transport.isInsecure(parseImageName(image).host);
+    return this.transport.isInsecure(parseImageName(image).host);
   }
 
   #lookUp(keychain: Keychain, args: string[], image: string): Promise<string> {

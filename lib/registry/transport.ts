@@ -4,7 +4,7 @@ import { Agent, ProxyAgent, type Dispatcher } from 'undici';
 import { upstreamFor } from '../support/guard.ts';
 import type { Settings } from '../support/settings.ts';
 
-/** How the operator's own requests reach registries. The connections are kept, so a push costs no handshake. */
+/** How the operator's own requests reach registries and receivers. The connections are kept, so a push costs no handshake. */
 export class Transport {
   readonly #settings: Settings;
   readonly #guardUrl: string;

@@ -56,7 +56,7 @@ function isOutdated(situation: Situation, serving: Release): boolean {
 export function stalledRefresh(situation: Situation): Release | undefined {
   const serving = servingRelease(situation.releases);
   if (!serving || !isOutdated(situation, serving)) return undefined;
-  const last = situation.releases.find(({ spec }) => spec.refreshes === serving.spec.number);
+  const last = situation.releases.find(({ spec }) => spec.refreshes === serving.spec.number && !spec.bases);
   const current = withCurrentAccess(serving.spec, settingsOf(situation.fn));
   const same = last && keysOf(last.spec).pods === keysOf(current).pods && !inputsChanged(last.spec.inputs, situation);
   return same && isStalled(last) ? last : undefined;
@@ -93,7 +93,8 @@ function catchUp(situation: Situation, latest: Release): Action[] {
   const [serving, candidate] = [servingRelease(situation.releases), candidateRelease(situation.releases)];
   const needsRefresh = serving && isOutdated(situation, serving) && !stalledRefresh(situation);
   if (candidate) {
-    const isStuck = !candidate.spec.refreshes && (candidate.status.attempts ?? 0) >= ATTEMPTS_BEFORE_REFRESH;
+    const isRestart = candidate.spec.refreshes && !candidate.spec.bases;
+    const isStuck = !isRestart && (candidate.status.attempts ?? 0) >= ATTEMPTS_BEFORE_REFRESH;
     const givesWay = inputsChanged(candidate.status.config, situation) || (needsRefresh && isStuck);
     return givesWay ? stopRelease(situation, candidate, 'Superseded') : [];
   }

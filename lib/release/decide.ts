@@ -1,8 +1,10 @@
+import { isNotice } from '../notice/follow-ups.ts';
 import { endBakes, judgeBake } from './bake.ts';
 import { followChanges } from './changes.ts';
 import { obey } from './commands.ts';
 import { candidateRelease, hasTraffic, latestRelease, rollbackPath } from './history.ts';
 import { stopRelease } from './plan.ts';
+import { followBases } from './rebase.ts';
 import type { Action, Command, Situation } from './situation.ts';
 
 export const KEPT_RELEASES = 10;
@@ -14,12 +16,14 @@ export interface Decision {
   answer?: { ignored?: string };
 }
 
-/** Keeps the newest releases, and always those that traffic, a hold or a rollback depends on. */
+/** Keeps the newest releases, and always those that traffic, a hold, a rollback or a notice depends on. */
 function trimHistory({ releases }: Situation): Action[] {
   const inUse = releases.filter((release) => hasTraffic(release) || !release.status.finishedAt);
   const kept = new Set([...inUse, latestRelease(releases), ...rollbackPath(releases).path].filter(Boolean));
   for (const release of releases) if (kept.size < KEPT_RELEASES || release === releases[0]) kept.add(release);
-  return releases.filter((release) => !kept.has(release)).map((release) => ({ type: 'delete', release }));
+  return releases
+    .filter((release) => !kept.has(release) && !release.status.followUps?.some(isNotice))
+    .map((release) => ({ type: 'delete', release }));
 }
 
 function pause(situation: Situation): Action[] {
@@ -32,7 +36,7 @@ function pause(situation: Situation): Action[] {
  * until there are none, and a command waits for its turn until then, so that it acts on a settled history.
  */
 export function decide(situation: Situation, command?: Command): Decision {
-  const rules = situation.fn.spec.suspend ? [pause] : [judgeBake, followChanges, endBakes];
+  const rules = situation.fn.spec.suspend ? [pause] : [judgeBake, followChanges, endBakes, followBases];
   for (const rule of rules) {
     const actions = rule(situation);
     if (actions.length > 0) return { actions };

@@ -27,7 +27,7 @@ function servingFields({ fn, releases, health }: Situation): Partial<FunctionSta
   // Its pods serve on, so the status goes on naming it until another release replaces it.
   if (isServingLost(fn, releases)) return {};
   const inUse = releaseInUse(releases);
-  const { commit, image, answer, workload } = inUse?.status ?? {};
+  const { commit, image, artifact, answer, workload } = inUse?.status ?? {};
   const pods = health[inUse?.spec.number ?? 0];
   const { route } = fn.spec.deploy;
   const standby = inUse?.status.step === 'bake' ? standbyRelease(releases) : undefined;
@@ -37,6 +37,7 @@ function servingFields({ fn, releases, health }: Situation): Partial<FunctionSta
     commit,
     shortCommit: commit?.slice(0, 7),
     image,
+    baseImage: artifact?.bases?.[0],
     invoke: answer,
     url: workload && `http://${serviceHost(fn)}`,
     externalUrl: workload && route && `${route.tlsSecretName ? 'https' : 'http'}://${route.host}${route.path}`,

@@ -26,7 +26,10 @@ import { keysOf, settingsOf, withCurrentAccess } from './settings.ts';
 import type { Action, Head, Situation } from './situation.ts';
 
 type NewRelease = Extract<Action, { type: 'create' }>;
-type Particulars = Pick<ReleaseSpec, 'previous' | 'reuses' | 'refreshes' | 'rebuild' | 'hold'>;
+type Particulars = Pick<
+  ReleaseSpec,
+  'previous' | 'reuses' | 'refreshes' | 'rebuild' | 'hold' | 'bases' | 'traceparent'
+>;
 
 function stepsFor(
   { fn, releases }: Situation,
@@ -38,7 +41,7 @@ function stepsFor(
   const serving = servingRelease(releases);
   const replaces = Boolean(serving);
   // A rollback or a restart runs what has served before, and must not wait.
-  const isNew = deploy.enabled && !particulars.hold && particulars.refreshes === undefined;
+  const isNew = deploy.enabled && !particulars.hold && (particulars.refreshes === undefined || !hasImage);
   const { canary, approval } = fn.spec.rollout;
   // With no pods to wait for and no traffic to move, the deploy step makes the Service too.
   const deployOnly =
@@ -123,7 +126,13 @@ export function releaseOfSpec(
   const built = rebuild ? undefined : reusableRelease([serving, ...releases.filter(isReleased)], settings, tree);
   if (built)
     return newRelease(situation, trigger, settings, { previous, reuses: built.spec.number }, artifactOf(built));
-  return newRelease(situation, trigger, settings, { previous, rebuild }, { commit: head?.commit, tree: head?.tree });
+  return newRelease(
+    situation,
+    trigger,
+    settings,
+    { previous, rebuild, traceparent: head?.traceparent },
+    { commit: head?.commit, tree: head?.tree },
+  );
 }
 
 /** A release of an earlier one's image and settings, which holds back the Function's spec and commit. */
@@ -142,6 +151,13 @@ export function refreshOf(situation: Situation, trigger: Trigger, serving: Relea
   const { number, previous } = serving.spec;
   const settings = withCurrentAccess(serving.spec, settingsOf(situation.fn));
   return newRelease(situation, trigger, settings, { previous, reuses: number, refreshes: number }, artifactOf(serving));
+}
+
+/** A release that builds the serving commit on other base images, and leaves any hold as it is. */
+export function rebaseOf(situation: Situation, { spec, status }: Release, bases: string[]): NewRelease {
+  const particulars = { previous: spec.number, refreshes: spec.number, bases };
+  const { commit, tree } = status;
+  return newRelease(situation, 'BaseChanged', settingsOf(situation.fn), particulars, { commit, tree });
 }
 
 /** A release with the purpose of one that did not get through. */

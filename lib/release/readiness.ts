@@ -40,7 +40,11 @@ export function availability({ releases, health }: Situation): Problem & { avail
   return { available: true, reason: 'ScaledToZero', message: `Release ${number} ${why}` };
 }
 
-function inProgress({ spec: { number, trigger }, status }: Release, { health }: Situation, queued?: Problem): Readiness {
+function inProgress(
+  { spec: { number, trigger }, status }: Release,
+  { health }: Situation,
+  queued?: Problem,
+): Readiness {
   const { step = 'deploy', attempts, reason, message } = status;
   const common = { phase: isStage(step) ? STEPS[step].phase : 'Deploying', state: 'reconciling' } as const;
   if (status.outcome)

@@ -23,7 +23,7 @@ import { scheduleRunsOf } from './schedule-runs.ts';
 import { restoreReleases, restoreWait } from './restore.ts';
 import type { ReleaseServices } from './services.ts';
 import { settle, type Settled } from './settle.ts';
-import type { Command, Head } from './situation.ts';
+import type { Command, Head, MovedBases } from './situation.ts';
 
 /** A pass starts again when the Function changes under it. */
 const CONFLICT_ATTEMPTS = 5;
@@ -36,6 +36,9 @@ const DEFERRED_MILLISECONDS = 10_000;
 export interface News {
   head?: Head;
   poll?: PollReport;
+  /** The value of the annotation that asked for that poll. */
+  polled?: string;
+  moved?: MovedBases;
   signal?: Command;
   traffic?: FunctionStatus['traffic'];
 }
@@ -120,10 +123,10 @@ export class Reconciler extends EventEmitter<ReconcilerEvents> {
     return { ...atBirth };
   }
 
-  async #reconcile(start: FunctionResource, { head, poll, signal, traffic }: News): Promise<PassResult> {
+  async #reconcile(start: FunctionResource, { head, moved, poll, polled, signal, traffic }: News): Promise<PassResult> {
     const services = this.#services;
     const commandsOf = (fn: FunctionResource): PendingCommand[] => pendingCommands(fn, this.#handledSoFar(fn), signal);
-    const settled = await settle(services, start, { commandsOf, head }, (release, created) =>
+    const settled = await settle(services, start, { commandsOf, head, moved }, (release, created) =>
       this.emit('release', release, created),
     );
     if (!settled) return {};
@@ -139,7 +142,7 @@ export class Reconciler extends EventEmitter<ReconcilerEvents> {
     const readiness = readinessOf(situation, { blocked, waiting: services.repairs.waiting(fn), queued });
     const mayWait =
       !schedules || (fn.status.observedGeneration < 0 && readiness.state === 'reconciling' && services.backlog.isLong);
-    if (mayWait && answered.length === 0 && !poll) return { againIn: DEFERRED_MILLISECONDS };
+    if (mayWait && answered.length === 0 && !poll && !polled) return { againIn: DEFERRED_MILLISECONDS };
 
     if (blocked && readiness.reason === blocked.reason && firstLine(blocked.message) !== fn.status.message)
       await services.events.record(fn, { type: 'Warning', ...blocked });
@@ -148,7 +151,7 @@ export class Reconciler extends EventEmitter<ReconcilerEvents> {
       ...schedules?.status,
       scheduleRuns: scheduleRunsOf(services.cluster, fn, (name) => services.schedules.nextRun(fn, name)),
       traffic: traffic ?? fn.status.traffic,
-      ...(await this.#accountFor(settled)),
+      ...(await this.#accountFor(settled, polled)),
       lastCrash: await lastCrashOf(services, situation),
     });
     const ignored = answered.find(({ command }) => command === signal)?.ignored ?? settled.blocked?.message;
@@ -157,8 +160,9 @@ export class Reconciler extends EventEmitter<ReconcilerEvents> {
   }
 
   /** Notes the commands that were answered, with an Event for each that was ignored. */
-  async #accountFor({ situation: { fn, now }, answered }: Settled): Promise<Partial<FunctionStatus>> {
+  async #accountFor({ situation: { fn, now }, answered }: Settled, polled?: string): Promise<Partial<FunctionStatus>> {
     const status = { handled: this.#handledSoFar(fn), ignored: fn.status.ignored };
+    if (polled) status.handled.poll = polled;
     for (const { handled, ignored: message } of answered) {
       Object.assign(status.handled, handled);
       status.ignored = message ? { message, at: now } : undefined;

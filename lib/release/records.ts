@@ -9,8 +9,10 @@ import { releaseRef, releaseWorkflowId } from '../kube/names.ts';
 import { ownedBy, refusal } from '../kube/ownership.ts';
 import type { KubeServices } from '../kube/services.ts';
 import type { Metrics } from '../support/metrics.ts';
+import { withFollowUps } from './follow-ups.ts';
 import { isReleased } from './history.ts';
 import { startsNoPods, STEPS } from './steps.ts';
+import { traceRelease } from './trace.ts';
 
 type Change = Partial<ReleaseStatus>;
 
@@ -34,7 +36,7 @@ function eventFor({ spec, status }: Release, before: ReleaseStatus | undefined):
   return { type: 'Normal', reason: STEPS[step].phase, message: `${name} (${spec.trigger}): ${STEPS[step].summary}` };
 }
 
-/** The only way that a Release is written. Each write also leaves its Event and its metrics. */
+/** The only way that a Release is written. Each write also leaves its Event, metrics and spans. */
 export class ReleaseRecords {
   readonly #services: KubeServices;
   readonly #metrics: Metrics;
@@ -55,7 +57,10 @@ export class ReleaseRecords {
   /** Fails with 409 when the number is taken. */
   async create(fn: FunctionResource, spec: ReleaseSpec, start: ReleaseStatus): Promise<Release> {
     const { cluster, settings } = this.#services;
-    const status = { ...start, workflowId: releaseWorkflowId(settings.cluster, fn.metadata, spec.number) };
+    const status = {
+      ...withFollowUps(settings, fn, undefined, start),
+      workflowId: releaseWorkflowId(settings.cluster, fn.metadata, spec.number),
+    };
     const metadata = { ...ownedBy(fn, releaseRef(fn.metadata, spec.number).name), annotations: checkpointOf(status) };
     const created = await cluster.kube.create<Release>(kinds.release, { metadata, spec, status });
     cluster.releases.remember(created);
@@ -65,9 +70,10 @@ export class ReleaseRecords {
 
   /** Changes the status of the Release as it was read, and fails with 409 if it has moved on since. */
   async write(release: Release, change: Change, owner?: FunctionResource): Promise<Release> {
-    const { kube, releases } = this.#services.cluster;
+    const { kube, releases, functions } = this.#services.cluster;
     const { metadata } = release;
-    const status = { ...release.status, ...change };
+    const fn = functions.get({ ...metadata, name: release.spec.function });
+    const status = withFollowUps(this.#services.settings, fn, release.status, { ...release.status, ...change });
     const isWarning = eventFor({ ...release, status }, release.status)?.reason === 'Failed';
     // Whoever sees a failure in the status then finds its Event too.
     if (isWarning) await this.#announce({ ...release, status }, release.status);
@@ -82,6 +88,7 @@ export class ReleaseRecords {
     releases.remember(written);
     if (!isWarning) await this.#announce(written, release.status);
     if (status.finishedAt && !release.status.finishedAt) this.#metrics.releaseEnded(status.phase, status.steps);
+    traceRelease(this.#services.tracing, written, release.status);
     return written;
   }
 

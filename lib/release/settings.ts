@@ -33,7 +33,8 @@ export function normalize(settings: ReleaseSettings): ReleaseSettings {
 export function settingsOf({ spec }: Pick<FunctionResource, 'spec'>): ReleaseSettings {
   let settings = knownSettings.get(spec);
   if (!settings) {
-    const source = spec.source?.inline ? { inlineHash: hashOf(spec.source.inline) } : spec.source;
+    const files = spec.source?.inline ?? spec.source?.upload;
+    const source = files ? { inlineHash: hashOf(files) } : spec.source;
     knownSettings.set(spec, (settings = normalize({ ...spec, source })));
   }
   return settings;
@@ -49,10 +50,22 @@ function computeKeys(settings: ReleaseSettings): SettingsKeys {
   const { source, image, build, deploy, invoke } = settings;
   const git = source?.git && { ...source.git, interval: undefined };
   const origin = hashOf([image, source?.inlineHash, git?.url, git?.revision, git?.path]);
-  const { runtime, version, command, dockerfile, repository, baseImage, env } = build;
+  const { runtime, version, command, dockerfile, repository, baseImage, env, projectSecrets } = build;
   const contents = image
     ? [origin]
-    : [origin, runtime, version, command, dockerfile, repository, baseImage, env, deploy.nodeSelector, invoke?.format];
+    : [
+        origin,
+        runtime,
+        version,
+        command,
+        dockerfile,
+        repository,
+        baseImage,
+        env,
+        projectSecrets,
+        deploy.nodeSelector,
+        invoke?.format,
+      ];
   const pod = [deploy.enabled, deploy.target, { ...ownPodSettings(deploy), imagePullSecrets: undefined }];
   const imageKey = hashOf([contents, source && [build.signingSecretRef, build.packagesSecretRef]]);
   const pods = hashOf([pod, pullSecretsOf(settings), revisionScale(settings)]);

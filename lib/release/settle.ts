@@ -11,7 +11,7 @@ import { decide } from './decide.ts';
 import { observe, refreshStores } from './observe.ts';
 import type { PendingCommand } from './pending-commands.ts';
 import type { ReleaseServices } from './services.ts';
-import type { Action, Head, Situation } from './situation.ts';
+import type { Action, Situation } from './situation.ts';
 
 /** Far more than any history needs. It turns a fault in the decision into an error, and not an endless loop. */
 const MOST_ROUNDS = 50;
@@ -53,7 +53,10 @@ async function carryOut(
 export async function settle(
   services: ReleaseServices,
   { metadata }: FunctionResource,
-  { commandsOf, head }: { commandsOf: (fn: FunctionResource) => PendingCommand[]; head?: Head },
+  {
+    commandsOf,
+    ...news
+  }: { commandsOf: (fn: FunctionResource) => PendingCommand[] } & Pick<Situation, 'head' | 'moved'>,
   notify: (release: Release, created: boolean) => void,
 ): Promise<Settled | undefined> {
   const answered: Settled['answered'] = [];
@@ -61,7 +64,7 @@ export async function settle(
   for (let round = 0; round < MOST_ROUNDS; round++) {
     const observed = await observe(services, metadata, fresh);
     if (observed?.fn.metadata.uid !== metadata.uid || observed.fn.metadata.deletionTimestamp) return undefined;
-    const situation = { ...observed, head };
+    const situation = { ...observed, ...news };
     const { fn, releases } = situation;
     const pending = commandsOf(fn).find(({ command }) => !answered.some((one) => one.command.id === command.id));
     const { actions, answer } = decide(situation, pending?.command);

@@ -27,6 +27,13 @@ export interface Head {
   tree: string;
   /** What was being followed when the poll started. An answer to an outdated question may itself be outdated. */
   basis: string;
+  traceparent?: string;
+}
+
+/** The images that a release's bases have moved to. */
+export interface MovedBases {
+  release: number;
+  bases: string[];
 }
 
 /** Everything that a decision rests on. */
@@ -40,6 +47,7 @@ export interface Situation {
   /** By release number, for those that should have pods. */
   health: Record<number, Health | undefined>;
   head?: Head;
+  moved?: MovedBases;
 }
 
 export type Action =

@@ -51,7 +51,7 @@ export function afterStep(release: Pick<Release, 'spec' | 'status'>, now: string
 }
 
 export function ended(outcome: Outcome, now: string): Partial<ReleaseStatus> {
-  return { phase: outcome, outcome, finishedAt: now, stepStartedAt: undefined, built: undefined };
+  return { phase: outcome, outcome, finishedAt: now, stepStartedAt: undefined, built: undefined, bases: undefined };
 }
 
 /** True for a first release of a prebuilt image at zero replicas, whose one step has nothing to wait for. */

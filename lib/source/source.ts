@@ -53,42 +53,45 @@ export function checkSourceSize(files: Map<string, SourceFile>): void {
     throw sourceTooLarge(inMiB(limits.sourceSize));
 }
 
-export function inlineSource(inline: Record<string, string>): Source {
-  const contents = new Map<string, Buffer>();
-  for (const name of Object.keys(inline).sort()) {
-    const path = name.replace(/^\.\//, '');
-    if (!isSafePath(path) || path.length > 255) {
+export interface MemoryFile extends SourceFile {
+  content: Buffer;
+}
+
+/** A source whose files are all in memory. `field` is where they come from, for messages. */
+export function memorySource(field: string, tree: string, files: Map<string, MemoryFile>): Source {
+  for (const path of files.keys()) {
+    if (!isSafePath(path))
       throw terminal(
         'InvalidSource',
-        `source.inline has the file name ${JSON.stringify(name)}; use a plain relative path such as lib/util.js`,
+        `${field} has the file name ${JSON.stringify(path)}; use a plain relative path such as lib/util.js`,
       );
-    }
-    contents.set(path, Buffer.from(inline[name] ?? ''));
-  }
-  for (const path of contents.keys()) {
     for (let folder = posix.dirname(path); folder !== '.'; folder = posix.dirname(folder)) {
-      if (contents.has(folder))
-        throw terminal('InvalidSource', `source.inline has "${folder}" as both a file and a folder; rename one`);
+      if (files.has(folder))
+        throw terminal('InvalidSource', `${field} has "${folder}" as both a file and a folder; rename one`);
     }
-  }
-  if (contents.values().reduce((total, content) => total + content.length, 0) > limits.inlineSize) {
-    throw terminal('SourceTooLarge', `source.inline is over the limit of ${inMiB(limits.inlineSize)}; move it to git`);
   }
   return {
-    tree: hashOf(inline),
-    files: new Map(
-      contents
-        .entries()
-        .map(([path, content]) => [
-          path,
-          { id: hashOf(content.toString()), size: content.length, isLink: false, executable: isScript(content) },
-        ]),
-    ),
-    read: (path) => Promise.resolve(contents.get(path) ?? Buffer.alloc(0)),
+    tree,
+    files,
+    read: (path) => Promise.resolve(files.get(path)?.content ?? Buffer.alloc(0)),
     async walk(visit) {
-      for (const [path, content] of contents) {
-        await visit({ path, size: content.length, executable: isScript(content), content });
-      }
+      for (const [path, { size, executable, isLink, content }] of files)
+        await visit({ path, size, executable, linkTarget: isLink ? content.toString() : undefined, content });
     },
   };
+}
+
+export function inlineSource(inline: Record<string, string>): Source {
+  const files = new Map<string, MemoryFile>();
+  for (const name of Object.keys(inline).sort()) {
+    if (name.length > 255)
+      throw terminal('InvalidSource', `source.inline has the file name ${JSON.stringify(name)}; use a shorter one`);
+    const content = Buffer.from(inline[name] ?? '');
+    const file = { id: hashOf(content.toString()), size: content.length, isLink: false, executable: isScript(content) };
+    files.set(name.replace(/^\.\//, ''), { ...file, content });
+  }
+  const source = memorySource('source.inline', hashOf(inline), files);
+  if (files.values().reduce((total, { size }) => total + size, 0) > limits.inlineSize)
+    throw terminal('SourceTooLarge', `source.inline is over the limit of ${inMiB(limits.inlineSize)}; move it to git`);
+  return source;
 }

@@ -29,6 +29,12 @@ export class Sources {
       : repository.resolve(revision);
   }
 
+  /** The branches besides the one that the source follows. */
+  async otherBranches(remote: Remote, { revision }: GitSource): Promise<string[]> {
+    const { all, head } = await this.#git.open(remote).branches();
+    return all.filter((branch) => branch !== (revision || head));
+  }
+
   at(remote: Remote, commit: string): GitSnapshot {
     return gitSnapshot(this.#git, remote, commit);
   }

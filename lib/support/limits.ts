@@ -11,6 +11,8 @@ export const limits = {
   submodules: 50,
   workspaceMembers: 2000,
   inlineSize: MiB / 2,
+  /** A working folder. It is kept in Secrets, and so in the cluster's own database. */
+  uploadSize: 64 * MiB,
   /** A file that the operator itself parses, such as package.json. */
   manifestSize: MiB,
   /** A file that the operator passes on whole, such as a lock file. */

@@ -1,3 +1,4 @@
+import type { Receiver } from '../../crds/notify.ts';
 import type { BaseImages } from './base-images.ts';
 
 /** The part of the operator's configuration that activities use. */
@@ -27,6 +28,8 @@ export interface Settings {
   proxy: { http?: string; https?: string; none?: string };
   caFile?: string;
   signingDir?: string;
+  /** For Functions that name no receiver, each with the folder that holds its Secret. */
+  notify?: (Receiver & { folder: string })[];
   buildConcurrency: number;
   /** How long a builder stays after a build, and how many may in all. */
   builders: { idleMilliseconds: number; max: number };

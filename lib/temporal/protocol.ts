@@ -14,6 +14,7 @@ export const SEARCH_ATTRIBUTES = {
 export const WORKFLOW_TYPES = {
   function: 'functionOverview',
   release: 'releaseWorkflow',
+  followUp: 'followUp',
   invocation: 'invocationWorkflow',
   scheduledRun: 'scheduledRun',
 } as const;

@@ -17,8 +17,11 @@ export const TOOLSETS = {
     'kubernetes-helm=4.2.0',
     'crane=0.21.6',
     'cosign=3.0.4',
+    'syft=1.44.0',
     'temporalio-cli=1.7.0',
   ],
+  /** For `npm run check -- neighbours` alone. */
+  neighbours: ['traefik=3.7.1', 'prometheus=2.34.0'],
 };
 
 /** @param {string[]} parts */

@@ -36,6 +36,15 @@ export async function getFunction({ kube, namespace }: Cluster, name: string): P
   }
 }
 
+export function mergePatch({ kube }: Cluster, { metadata }: FunctionResource, body: object): Promise<FunctionResource> {
+  return kube.call<FunctionResource>(pathOf(kinds.function, metadata), {
+    method: 'PATCH',
+    query: { fieldManager: CLI_MANAGER },
+    headers: { 'content-type': 'application/merge-patch+json' },
+    body,
+  });
+}
+
 /** Yields the object, and then each newer state of it, until the caller stops or the time runs out. */
 export async function* changes<T extends KubeObject>(
   kube: Kube,

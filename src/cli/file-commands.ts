@@ -1,9 +1,16 @@
-import { Option, type Command } from 'commander';
+import { Argument, Option, type Command } from 'commander';
 import { withExamples } from '../../lib/support/help.ts';
 import { collect, count, duration, outputOption } from './options.ts';
 
 /** The commands that work on files. They need no cluster. */
 export function addFileCommands(program: Command): void {
+  withExamples(program.command('create <dir>'), 'create hello --runtime python')
+    .description('Write a working project into a new folder')
+    .option('--runtime <name>', 'node, typescript, python, go, java, rust, static or dockerfile (default: node)')
+    .action(async (dir: string, options: { runtime?: string }) => {
+      (await import('./commands/create.ts')).create(dir, options);
+    });
+
   withExamples(program.command('plan [dir]'), 'plan', 'plan apps/orders --runtime-version 22 -o json')
     .description('Print how the project in a folder would be built and started, and which files say so')
     .option('--runtime <name>', 'as build.runtime')
@@ -15,11 +22,14 @@ export function addFileCommands(program: Command): void {
     });
 
   withExamples(
-    program.command('import <file>'),
+    program.command('import <path>'),
     'import func.yaml --git https://git.example.com/team/hello.git',
     'import stack.yml | kubectl apply -f -',
+    'import functions/ --git https://git.example.com/team/all.git',
   )
-    .description('Print Functions for a func.yaml, an OpenFaaS stack.yml or openfaas.com/v1 resources')
+    .description(
+      'Print Functions for a func.yaml, an OpenFaaS stack.yml or openfaas.com/v1 resources, or for all in a folder',
+    )
     .option('-n, --namespace <name>', "the Functions' namespace (default: the file's)")
     .option('--git <url>', 'for a func.yaml: the repository to build')
     .option('--revision <name>', 'for a func.yaml: a branch, tag or commit')
@@ -49,4 +59,12 @@ export function addFileCommands(program: Command): void {
     .action(async (_, command: Command) => {
       await (await import('./commands/manifestwork.ts')).manifestWork(command.optsWithGlobals());
     });
+
+  withExamples(program.command('completion'), 'completion bash >>~/.bashrc')
+    .description("Print the script that completes commands, flags and Functions' names in a shell")
+    .addArgument(new Argument('<shell>').choices(['bash', 'zsh', 'fish']))
+    .action(async (shell: string) => (await import('./commands/completion.ts')).completion(shell));
+  program
+    .command('__complete [words...]', { hidden: true })
+    .action(async (words: string[]) => (await import('./commands/completion.ts')).complete(program, words));
 }

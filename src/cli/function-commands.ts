@@ -1,14 +1,21 @@
 import { Option, type Command } from 'commander';
 import type { CommandName } from '../../lib/release/situation.ts';
 import { withExamples } from '../../lib/support/help.ts';
-import { count, duration, outputOption, pairs, withClusterOptions, withWaitOptions } from './options.ts';
+import {
+  count,
+  duration,
+  outputOption,
+  pairs,
+  toMilliseconds,
+  withClusterOptions,
+  withWaitOptions,
+} from './options.ts';
 
 const SIGNAL_SUMMARIES = {
   retry: 'Run the failed or cancelled release again; during a backoff, try now',
   cancel: 'Stop the release in flight and undo it',
   approve: "Let the release that waits take traffic, or skip its canary's pause",
   rollback: 'Serve the previous good release until the spec or commit changes',
-  rebuild: 'Release again, ignoring caches',
   unpin: 'End a pin, and follow the spec and its commits again',
 } satisfies Partial<Record<CommandName, string>>;
 
@@ -21,10 +28,27 @@ export function addFunctionCommands(program: Command): void {
     add(
       'deploy <name>',
       'Create or update a Function, and follow its release',
+      'deploy hello --from . --watch',
       'deploy hello --git https://git.example.com/team/functions.git --path hello',
       'deploy hello --image registry.example.com/hello:1 --env GREETING=hi --dry-run',
     ),
   )
+    .addOption(
+      new Option('--from <dir>', 'upload and build this folder').conflicts([
+        'git',
+        'image',
+        'revision',
+        'path',
+        'gitSecret',
+        'dryRun',
+      ]),
+    )
+    .addOption(
+      new Option('--watch', 'release the folder again at each save, and print the log').conflicts([
+        'output',
+        'timeout',
+      ]),
+    )
     .option('--git <url>', 'build this repository')
     .addOption(
       new Option('--image <name>', 'run this prebuilt image').conflicts([
@@ -52,7 +76,10 @@ export function addFunctionCommands(program: Command): void {
       await (await import('./commands/deploy.ts')).deploy(name, command.optsWithGlobals());
     });
 
-  add('status [name]', "Show a Function's state and stages, or list the Functions", 'status hello', 'status -o json')
+  add('status [name]', "Show a Function's state and stages, or list the Functions", 'status hello', 'status -A --bases')
+    .option('-A, --all-namespaces', 'list those of every namespace')
+    .option('-l, --selector <labels>', 'list those with these labels')
+    .option('--bases', 'list the base images in place of the URLs')
     .addOption(outputOption())
     .action(async (name: string | undefined, _, command: Command) => {
       await (await import('./commands/status.ts')).status(name, command.optsWithGlobals());
@@ -78,6 +105,11 @@ export function addFunctionCommands(program: Command): void {
     .addOption(
       new Option('--tail <lines>', 'start with this many lines of each pod')
         .argParser(count)
+        .conflicts(['build', 'release']),
+    )
+    .addOption(
+      new Option('--since <duration>', 'only lines of this last while, such as 10m')
+        .argParser(toMilliseconds)
         .conflicts(['build', 'release']),
     )
     .action(async (name: string, _, command: Command) => {
@@ -118,6 +150,50 @@ export function addFunctionCommands(program: Command): void {
       await (await import('./commands/signal.ts')).send(signal, name, command.optsWithGlobals());
     });
   }
+
+  withWaitOptions(add('rebuild [name]', 'Release again, ignoring caches', 'rebuild hello', 'rebuild -A -l team=shop'))
+    .option('--all', 'every Function of the namespace, three at a time')
+    .option('-l, --selector <labels>', 'those with these labels')
+    .option('-A, --all-namespaces', 'with --all or -l: in every namespace')
+    .addOption(outputOption().conflicts(['all', 'selector']))
+    .action(
+      async (name: string | undefined, { all, selector }: { all?: boolean; selector?: string }, command: Command) => {
+        if (Boolean(name) === Boolean(all ?? selector))
+          throw new Error('say what to rebuild, with either a name, --all or -l');
+        if (name) await (await import('./commands/signal.ts')).send('rebuild', name, command.optsWithGlobals());
+        else await (await import('./commands/rebuild-many.ts')).rebuildMany(command.optsWithGlobals());
+      },
+    );
+
+  withWaitOptions(
+    add(
+      'promote <name>',
+      'Run the serving image, by digest, in another namespace or cluster',
+      'promote hello -n staging --to production --approval Manual',
+      'promote hello -n staging --to production --dry-run >hello.yaml',
+    ),
+  )
+    .requiredOption('--to <namespace>', 'the namespace to run it in')
+    .option('--to-context <name>', 'the kubeconfig context of another cluster')
+    .addOption(new Option('--approval <kind>', 'as rollout.approval').choices(['Automatic', 'Manual']))
+    .option('--dry-run', 'print the Function and change nothing')
+    .addOption(outputOption())
+    .action(async (name: string, _, command: Command) => {
+      await (await import('./commands/promote.ts')).promote(name, command.optsWithGlobals());
+    });
+
+  add('sbom <name>', "Print the packages in a Function's image, as CycloneDX", 'sbom hello | grype')
+    .option('--release <number>', 'of this release (default: the serving one)', count)
+    .action(async (name: string, _, command: Command) => {
+      await (await import('./commands/sbom.ts')).sbom(name, command.optsWithGlobals());
+    });
+
+  add('delete <name>', 'Delete a Function, with its pods, releases and previews', 'delete hello')
+    .option('--no-wait', 'return before it is gone')
+    .option('--timeout <duration>', 'stop waiting after this long (default: never)', toMilliseconds)
+    .action(async (name: string, _, command: Command) => {
+      await (await import('./commands/delete.ts')).deleteFunction(name, command.optsWithGlobals());
+    });
 
   add('doctor', 'Check the install by releasing a small Function, and say what to change', 'doctor -n team-a')
     .option('--operator-namespace <name>', "the operator's namespace", 'funcflow-system')

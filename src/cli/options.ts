@@ -49,7 +49,7 @@ export function duration(text: string): string {
   return text;
 }
 
-function toMilliseconds(text: string): number {
+export function toMilliseconds(text: string): number {
   return Math.min(milliseconds(duration(text)), 2 ** 31 - 1);
 }
 

@@ -4,6 +4,7 @@ import type { KubeObject } from '../../crds/metadata.ts';
 import { pathOf, type Kube } from '../../lib/kube/client.ts';
 import { kinds } from '../../lib/kube/kinds.ts';
 import { labels, selectorText, workloadName } from '../../lib/kube/names.ts';
+import type { StoredRole } from '../../lib/kube/stored-logs.ts';
 import type { Cluster } from './cluster.ts';
 
 interface ContainerStatus {
@@ -30,13 +31,15 @@ interface LogOptions {
   follow?: boolean;
   previous?: boolean;
   tail?: number;
+  /** In milliseconds. */
+  since?: number;
 }
 
 export async function logLines(
   kube: Kube,
   pod: Pod,
   container: string,
-  { follow = false, previous = false, tail }: LogOptions,
+  { follow = false, previous = false, tail, since }: LogOptions,
 ): Promise<AsyncIterable<string>> {
   const input = await kube.open(pathOf(kinds.pod, pod.metadata, 'log'), {
     query: {
@@ -44,6 +47,7 @@ export async function logLines(
       follow: String(follow),
       previous: String(previous),
       ...(tail !== undefined && { tailLines: String(tail) }),
+      ...(since !== undefined && { sinceSeconds: String(Math.max(1, Math.ceil(since / 1000))) }),
     },
     signal: new AbortController().signal,
   });
@@ -76,7 +80,7 @@ type StoredLog = KubeObject & { revision: number; data: { log: string } };
 export async function storedLog(
   { kube, namespace }: Cluster,
   fn: FunctionResource,
-  role: 'log' | 'pod-log',
+  role: StoredRole,
   release?: number,
 ): Promise<StoredLog | undefined> {
   return (await kube.list<StoredLog>(kinds.controllerRevision, namespace, selectRole(fn.metadata.name, role)))

@@ -15,8 +15,13 @@ export function isSettled(fn: FunctionResource): boolean {
   return fn.status.observedGeneration === fn.metadata.generation && !holds(fn, 'Reconciling');
 }
 
-/** Prints each stage of the release in flight on standard error, and returns the Function once it has settled. */
-export async function follow({ kube }: Cluster, start: FunctionResource, timeout?: number): Promise<FunctionResource> {
+/** Prints each step of the release under way on standard error, and returns the Function once it has settled. */
+export async function follow(
+  { kube }: Cluster,
+  start: FunctionResource,
+  timeout?: number,
+  isDone = isSettled,
+): Promise<FunctionResource> {
   const earlier = start.status.attempt?.finishedAt ? start.status.attempt.number : undefined;
   const printed = new Set<string>();
   let fn = start;
@@ -26,7 +31,7 @@ export async function follow({ kube }: Cluster, start: FunctionResource, timeout
       if (!printed.has(`${attempt?.number} ${line}`)) console.error(line);
       printed.add(`${attempt?.number} ${line}`);
     }
-    if (isSettled(fn)) break;
+    if (isDone(fn)) break;
   }
   return fn;
 }

@@ -1,5 +1,6 @@
 import { tmpdir } from 'node:os';
 import { z } from 'zod';
+import { notify } from '../../crds/notify.ts';
 import { runtimeImages } from '../../lib/support/base-images.ts';
 
 const list = z
@@ -53,6 +54,12 @@ const environment = z.object({
   FUNCFLOW_NO_PROXY: optional,
   FUNCFLOW_CA_FILE: optional,
   FUNCFLOW_SIGNING_DIR: optional,
+  FUNCFLOW_NOTIFY: z
+    .string()
+    .default('[]')
+    .transform((text): unknown => JSON.parse(text))
+    .pipe(notify),
+  OTEL_EXPORTER_OTLP_ENDPOINT: optional,
   FUNCFLOW_WEBHOOK_SECRET: optional,
   FUNCFLOW_BUILD_CONCURRENCY: z.coerce.number().int().min(1).default(4),
   FUNCFLOW_BUILDER_IDLE_TIME: z.string().default('10m'),

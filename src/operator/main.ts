@@ -5,6 +5,7 @@ import { createActivities } from '../../activities/index.ts';
 import { Kube } from '../../lib/kube/client.ts';
 import { messageOf } from '../../lib/support/errors.ts';
 import { Metrics } from '../../lib/support/metrics.ts';
+import { startTracing, Tracing } from '../../lib/support/tracing.ts';
 import { Watcher } from '../watcher/watcher.ts';
 import { serveWebhook } from '../watcher/webhook.ts';
 import { readConfig, type Config } from './config.ts';
@@ -40,7 +41,8 @@ async function run(config: Config, log: Logger): Promise<void> {
   const settings = await patiently('the API server', () => settingsFrom(config, kube));
   installRuntime(config, log);
   const { connection, client } = await patiently('Temporal', () => connect(config));
-  const services = await createServices(settings, kube, client, metrics, log);
+  const tracing = config.OTEL_EXPORTER_OTLP_ENDPOINT ? await startTracing(settings.cluster) : new Tracing();
+  const services = await createServices(settings, kube, client, { metrics, tracing }, log);
   const watcher = new Watcher(services, log, stopping.signal);
   const [worker] = await Promise.all([
     patiently('Temporal', () => createWorker(config, connection, settings.taskQueue, createActivities(services))),
@@ -48,13 +50,14 @@ async function run(config: Config, log: Logger): Promise<void> {
     watcher.sync(),
   ]);
   await patiently('Temporal', () => watcher.start());
-  serveWebhook(config.FUNCFLOW_WEBHOOK_PORT, config.FUNCFLOW_WEBHOOK_SECRET, (push) => watcher.poller.pollNow(push));
+  serveWebhook(config.FUNCFLOW_WEBHOOK_PORT, config.FUNCFLOW_WEBHOOK_SECRET, (push) => watcher.pushed(push));
   troubles = () => watcher.troubles();
   log.info({ cluster: settings.cluster, namespaces: settings.namespaces }, 'started');
 
   if (stopping.signal.aborted) return;
   stopping.signal.addEventListener('abort', () => worker.shutdown());
   await worker.run();
+  await tracing.flush();
   log.info('stopped');
 }
 

@@ -24,6 +24,7 @@ import { Repairs } from '../../lib/release/repair.ts';
 import type { ReleaseServices } from '../../lib/release/services.ts';
 import { dependents } from '../../lib/serving/dependents/index.ts';
 import { Sources } from '../../lib/source/sources.ts';
+import { Uploads } from '../../lib/source/upload.ts';
 import { Backlog } from '../../lib/support/backlog.ts';
 import { baseImages } from '../../lib/support/base-images.ts';
 import { milliseconds } from '../../lib/support/duration.ts';
@@ -34,6 +35,7 @@ import { hashOf } from '../../lib/support/hash.ts';
 import type { Metrics } from '../../lib/support/metrics.ts';
 import { quantity } from '../../lib/support/quantity.ts';
 import type { Settings } from '../../lib/support/settings.ts';
+import type { Tracing } from '../../lib/support/tracing.ts';
 import { Waits } from '../../lib/support/waits.ts';
 import { Schedules } from '../../lib/temporal/schedules.ts';
 import { Workflows } from '../../lib/temporal/workflows.ts';
@@ -92,6 +94,7 @@ export async function settingsFrom(config: Config, kube: Kube): Promise<Settings
     proxy: { http: config.FUNCFLOW_HTTP_PROXY, https: config.FUNCFLOW_HTTPS_PROXY, none: config.FUNCFLOW_NO_PROXY },
     caFile: config.FUNCFLOW_CA_FILE && (await trustBundle(config.FUNCFLOW_CA_FILE, workDir)),
     signingDir: config.FUNCFLOW_SIGNING_DIR,
+    notify: config.FUNCFLOW_NOTIFY.map((receiver, index) => ({ ...receiver, folder: `/etc/funcflow/notify-${index}` })),
     buildConcurrency: config.FUNCFLOW_BUILD_CONCURRENCY,
     builders: { idleMilliseconds: milliseconds(config.FUNCFLOW_BUILDER_IDLE_TIME), max: config.FUNCFLOW_IDLE_BUILDERS },
     workDir,
@@ -103,7 +106,7 @@ export async function createServices(
   settings: Settings,
   kube: Kube,
   temporal: Client,
-  metrics: Metrics,
+  { metrics, tracing }: { metrics: Metrics; tracing: Tracing },
   log: Logger,
 ): Promise<Services> {
   const { url: guardUrl } = await startGuard(settings.proxy);
@@ -115,7 +118,7 @@ export async function createServices(
   const events = new Events(kube, backlog, (error) =>
     log.debug({ error: messageOf(error) }, 'could not record an Event'),
   );
-  const base = { settings, cluster, inputs, events };
+  const base = { settings, cluster, inputs, events, tracing };
   const sources = new Sources(git, inputs);
   const workflows = new Workflows(temporal, settings);
   const services: ReleaseServices = {
@@ -124,7 +127,7 @@ export async function createServices(
     git,
     sources,
     workflows,
-    projects: new Projects(sources, settings.images),
+    projects: new Projects(sources, new Uploads(kube), settings.images),
     registry: new Registry(settings, guardUrl),
     buildSlots: new FairSlots(settings.buildConcurrency, settings.buildConcurrency),
     waits: new Waits(),

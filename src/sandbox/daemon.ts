@@ -4,6 +4,7 @@ import { Sandbox } from './instance.ts';
 const ROLES: Record<string, () => Promise<(sandbox: Sandbox, argument: string) => Promise<void>>> = {
   gateway: async () => (await import('./host/gateway.ts')).runGateway,
   node: async () => (await import('./node/node.ts')).runNode,
+  'second-node': async () => (await import('./node/second-node.ts')).runSecondNode,
   git: async () => (await import('./servers/git.ts')).serveGit,
   npm: async () => (await import('./servers/npm.ts')).serveNpm,
   image: async () => (await import('./images/public.ts')).makePublicImage,

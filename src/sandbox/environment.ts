@@ -1,7 +1,8 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { prependPath, toolsetPath } from '../bootstrap/toolchain.js';
-import { packagePath, type Sandbox } from './instance.ts';
+import { packagePath } from '../bootstrap/package.ts';
+import type { Sandbox } from './instance.ts';
 import { NO_PROXY, PROXY_URL } from './network.ts';
 
 const USE_CLUSTER_DNS = 'for f in resolv.conf nsswitch.conf; do mount --bind "$0/$f" "/etc/$f"; done; exec "$@"';

@@ -1,5 +1,6 @@
-import { existsSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { packagePath } from '../bootstrap/package.ts';
 import { cachePath } from '../bootstrap/toolchain.js';
 import type { LoopbackPorts } from './network.ts';
 
@@ -78,16 +79,9 @@ export class Sandbox {
   }
 }
 
-/** A path in this package, whether the code runs from src/ or from dist/. */
-export function packagePath(...parts: string[]): string {
-  let folder = import.meta.dirname;
-  while (!existsSync(join(folder, 'package.json')) && folder !== dirname(folder)) folder = dirname(folder);
-  return join(folder, ...parts);
-}
-
 /** The command that runs one of the sandbox's own programs. */
 export function daemonCommand(
-  role: 'gateway' | 'node' | 'git' | 'npm' | 'image',
+  role: 'gateway' | 'node' | 'second-node' | 'git' | 'npm' | 'image',
   sandbox: Sandbox,
 ): [string, ...string[]] {
   return [process.execPath, packagePath('dist/sandbox.js'), role, sandbox.name];

@@ -1,6 +1,7 @@
 import type { Services } from '../../activities/services.ts';
 import { functionWorkflowId, invocationWorkflowId, keyOf } from '../../lib/kube/names.ts';
 import { WORKFLOW_TYPES } from '../../lib/temporal/protocol.ts';
+import type { FollowUpStarter } from './follow-ups.ts';
 import type { InvocationStarter } from './invocations.ts';
 import type { OverviewWatcher } from './overviews.ts';
 import type { ReleaseWatcher } from './releases.ts';
@@ -10,10 +11,14 @@ export interface Watchers {
   overviews: OverviewWatcher;
   releases: ReleaseWatcher;
   invocations: InvocationStarter;
+  followUps: FollowUpStarter;
 }
 
-/** Which workflows should be open: one for each Function, and one for each unfinished Release and Invocation. */
-export function expectationsOf(services: Services, { overviews, releases, invocations }: Watchers): Expectation[] {
+/** Which workflows should be open: one for each Function, and one for each unfinished Release, follow-up and Invocation. */
+export function expectationsOf(
+  services: Services,
+  { overviews, releases, invocations, followUps }: Watchers,
+): Expectation[] {
   const { cluster, settings, workflows, backlog } = services;
   const functions: Expectation = {
     type: WORKFLOW_TYPES.function,
@@ -58,5 +63,21 @@ export function expectationsOf(services: Services, { overviews, releases, invoca
     },
     isBusy: () => invocations.queue.depth > 0,
   };
-  return [functions, unfinishedReleases, unfinishedInvocations];
+  const unfinishedFollowUps: Expectation = {
+    type: WORKFLOW_TYPES.followUp,
+    expected: () =>
+      new Map(
+        cluster.releases
+          .all()
+          .flatMap((release) =>
+            (release.status.followUps ?? []).map(
+              (name) => [followUps.workflowIdOf(release, name), { fix: () => followUps.force(release) }] as const,
+            ),
+          ),
+      ),
+    // Its next attempt finds nothing to do.
+    onOrphan: () => undefined,
+    isBusy: () => followUps.queue.depth > 0,
+  };
+  return [functions, unfinishedReleases, unfinishedInvocations, unfinishedFollowUps];
 }

@@ -4,6 +4,7 @@ import type { FunctionResource } from '../../crds/function.ts';
 import type { Ref } from '../../crds/metadata.ts';
 import type { GitSource } from '../../crds/source.ts';
 import { parseGitUrl, type Remote } from '../../lib/git/access.ts';
+import { annotations } from '../../lib/kube/names.ts';
 import { findCondition } from '../../lib/kube/objects.ts';
 import { pollBasis, specHasChanged } from '../../lib/release/changes.ts';
 import { answeredTree, isHeld, latestRelease } from '../../lib/release/history.ts';
@@ -40,6 +41,8 @@ interface PollState {
   /** The last new tree that was found, until a release has answered it or something else. */
   told?: { tree: string; basis?: string };
   failures: number;
+  /** The last value of the annotation that asks for a poll. */
+  asked?: string;
 }
 
 /** Follows branches, and tells the reconciler when a commit changes what a function is built from. */
@@ -61,16 +64,17 @@ export class Poller {
     void this.#poll(following.filter((fn) => this.#isDue(fn)));
   }
 
-  /** For a push webhook. Returns how many Functions follow the repository. */
-  pollNow({ urls, ref, defaultBranch }: Push): number {
+  /** For a push webhook. Returns the Functions that follow the repository. */
+  pollNow({ urls, ref, defaultBranch }: Push): FunctionResource[] {
     const identities = new Set(urls.flatMap((url) => repositoryIdentity(url) ?? []));
     const matching = this.#following().filter(({ spec }) =>
       identities.has(repositoryIdentity(spec.source?.git?.url ?? '') ?? ''),
     );
     const isFollowed = ({ revision = defaultBranch }: GitSource): boolean => ref === `refs/heads/${revision}`;
     if (matching.length > 0) this.#services.projects.prepare();
-    void this.#poll(matching, isFollowed);
-    return matching.length;
+    const span = this.#services.tracing.begin('webhook');
+    void this.#poll(matching, isFollowed, span?.traceparent).then(() => span?.end());
+    return matching;
   }
 
   #following(): FunctionResource[] {
@@ -95,6 +99,8 @@ export class Poller {
     const latest = latestRelease(releasesOf(this.#services.cluster, fn));
     const basis = this.#basisOf(fn.metadata);
     if (state.polling > 0 || !latest || !basis) return false;
+    const asked = fn.metadata.annotations?.[annotations.poll];
+    if (asked && asked !== state.asked && asked !== fn.status.handled?.poll) return true;
     // The decision drops an answer whose question has changed, so it is asked again unless the two agree.
     const told = state.told?.basis === basis ? undefined : state.told;
     if (told) state.told = undefined;
@@ -110,7 +116,11 @@ export class Poller {
   }
 
   /** `hasMoved` is true for a branch that a push event has named. */
-  async #poll(functions: FunctionResource[], hasMoved?: (git: GitSource) => boolean): Promise<void> {
+  async #poll(
+    functions: FunctionResource[],
+    hasMoved?: (git: GitSource) => boolean,
+    traceparent?: string,
+  ): Promise<void> {
     const { sources } = this.#services;
     // Credentials first, so that all lookups then start in the same moment.
     const remotes = new Map<string, Promise<Remote>>();
@@ -133,9 +143,10 @@ export class Poller {
       jobs.map(({ fn, state, basis, newest }) =>
         newest()
           .then(
-            (found) => this.#found(fn.metadata, state, found, basis),
-            (error: unknown) => this.#failed(fn.metadata, state, error),
+            (found) => this.#found(fn.metadata, state, { ...found, traceparent }, basis),
+            (error: unknown) => this.#failed(fn, state, error),
           )
+          .then(() => basis && this.#answer(fn, state))
           .finally(() => state.polling--),
       ),
     );
@@ -160,6 +171,13 @@ export class Poller {
     return { commit, tree: answered === folder ? folder : tree };
   }
 
+  /** `fn` is as it was when the poll started. */
+  #answer({ metadata }: FunctionResource, state: PollState): void {
+    const asked = metadata.annotations?.[annotations.poll];
+    if (asked && asked !== state.asked) this.#tell(metadata, { polled: asked });
+    state.asked = asked;
+  }
+
   #found(ref: Ref, state: PollState, found: Omit<Head, 'basis'>, basis: string | undefined): void {
     this.#services.metrics.polls.inc({ result: 'ok' });
     state.failures = 0;
@@ -172,7 +190,7 @@ export class Poller {
     state.told = { tree: found.tree, basis };
   }
 
-  async #failed(ref: Ref, state: PollState, error: unknown): Promise<void> {
+  async #failed({ metadata: ref, status }: FunctionResource, state: PollState, error: unknown): Promise<void> {
     this.#services.metrics.polls.inc({ result: 'error' });
     const fn = this.#services.cluster.functions.get(ref);
     const { reason, message } = problemOf(error, 'GitUnavailable');
@@ -181,6 +199,8 @@ export class Poller {
       await this.#services.events.record(fn, { type: 'Warning', reason: 'PollFailed', message: failure.message });
     const known = findCondition(fn, 'Following');
     const isNews = known?.status !== 'False' || known.reason !== reason;
-    if (isNews && (isTerminal(error) || state.failures >= FAILURES_TO_REPORT)) this.#tell(ref, { poll: { failure } });
+    const isAsked = ref.annotations?.[annotations.poll] !== status.handled?.poll;
+    if (isNews && (isAsked || isTerminal(error) || state.failures >= FAILURES_TO_REPORT))
+      this.#tell(ref, { poll: { failure } });
   }
 }

@@ -69,7 +69,8 @@ export class ReleaseWatcher {
   #hasTurn({ metadata, spec }: Release): boolean {
     const { cluster, waits } = this.#services;
     const status = cluster.releases.get(metadata)?.status;
-    const hasTurn = !status || Boolean(spec.hold ?? status.outcome ?? status.steps[0]) || this.admissions.admit(keyOf(metadata));
+    const hasTurn =
+      !status || Boolean(spec.hold ?? status.outcome ?? status.steps[0]) || this.admissions.admit(keyOf(metadata));
     const fn = keyOf({ ...metadata, name: spec.function });
     if (hasTurn) waits.end(fn, QUEUED);
     else waits.begin(fn, QUEUED);

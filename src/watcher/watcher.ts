@@ -5,16 +5,21 @@ import { keyOf } from '../../lib/kube/names.ts';
 import { followVanished } from '../../lib/kube/vanished.ts';
 import { messageOf } from '../../lib/support/errors.ts';
 import { WORKFLOW_TYPES } from '../../lib/temporal/protocol.ts';
+import { BaseFollower } from './bases.ts';
 import { Drainer } from './drainer.ts';
 import { expectationsOf, type Watchers } from './expectations.ts';
+import { FollowUpStarter } from './follow-ups.ts';
 import { FunctionWatcher } from './functions.ts';
 import { informersFor, type Informer } from '../../lib/kube/informer.ts';
 import { InvocationStarter } from './invocations.ts';
+import { ImageMarker } from './marker.ts';
 import { OverviewWatcher } from './overviews.ts';
 import { Poller } from './poller.ts';
+import { PreviewWatcher } from './previews.ts';
 import { ReleaseWatcher } from './releases.ts';
 import { Sweeper } from './sweeper.ts';
 import { TrafficWatcher } from './traffic.ts';
+import type { Push } from './webhook.ts';
 
 const SWEEP_MILLISECONDS = 3000;
 const TRIM_MILLISECONDS = 30_000;
@@ -23,7 +28,8 @@ const RECOVERY_MILLISECONDS = 65_000;
 
 /** Watches the cluster, and sets the reconciler and the workflows going. Every replica runs one. */
 export class Watcher {
-  readonly poller: Poller;
+  readonly #poller: Poller;
+  readonly #previews: PreviewWatcher;
   readonly #services: Services;
   readonly #log: Logger;
   readonly #stop: AbortSignal;
@@ -45,8 +51,10 @@ export class Watcher {
       overviews: new OverviewWatcher(services, onError),
       releases: new ReleaseWatcher(services, onError),
       invocations: new InvocationStarter(services, onError),
+      followUps: new FollowUpStarter(services, onError),
     };
-    this.poller = new Poller(services, (ref, news) => this.#functions.tell(ref, news));
+    this.#poller = new Poller(services, (ref, news) => this.#functions.tell(ref, news));
+    this.#previews = new PreviewWatcher(services, onError);
     this.#informers = informersFor(cluster.kube, cluster.stores, settings.namespaces);
 
     metrics.gauge('temporal_up', 'Whether Temporal answers.', undefined, () => [['', this.#temporalFault ? 0 : 1]]);
@@ -99,20 +107,24 @@ export class Watcher {
   /** Starts reconciling. Fails while Temporal does not answer. */
   async start(): Promise<void> {
     const { workflows, schedules } = this.#services;
-    const { overviews, releases, invocations } = this.#watchers;
+    const { overviews, releases, invocations, followUps } = this.#watchers;
     await workflows.countOpen(`WorkflowType = '${WORKFLOW_TYPES.function}'`);
     if (!(await workflows.registerSearchAttributes()))
       this.#log.warn('Temporal refused the search attributes; going on without');
     // A short wait is not worth a write.
     this.#services.waits.on('change', (key) => this.#functions.queue.addAfter(key, 1000));
     schedules.on('synced', (ref) => this.#functions.queue.add(keyOf(ref)));
-    for (const watcher of [overviews, releases, invocations, this.#functions]) watcher.start();
+    for (const watcher of [overviews, releases, invocations, followUps, this.#previews, this.#functions])
+      watcher.start();
+    new ImageMarker(this.#services).start();
     const sweeper = new Sweeper(this.#services, expectationsOf(this.#services, this.#watchers));
-    void this.#every(250, () => this.poller.tick());
+    void this.#every(250, () => this.#poller.tick());
     const traffic = new TrafficWatcher(this.#services, (ref, news) => this.#functions.tell(ref, news));
     const drainer = new Drainer(this.#services, (ref) => this.#functions.queue.addAfter(keyOf(ref), 500));
     void this.#every(250, () => traffic.tick());
     void this.#every(250, () => drainer.tick());
+    const bases = new BaseFollower(this.#services, (ref, news) => this.#functions.tell(ref, news));
+    void this.#every(1000, () => bases.tick());
     void this.#every(1000, () => invocations.expire());
     void this.#every(2000, () => followVanished(this.#services.cluster));
     void this.#every(TRIM_MILLISECONDS, () => workflows.trimClosed(this.#services.settings.historyBytes));
@@ -128,6 +140,13 @@ export class Watcher {
         },
       ),
     );
+  }
+
+  /** For a push webhook. Returns how many Functions follow the repository. */
+  pushed(push: Push): number {
+    const following = this.#poller.pollNow(push);
+    for (const { metadata, spec } of following) if (spec.previews) this.#previews.queue.add(keyOf(metadata));
+    return following.length;
   }
 
   troubles(): string[] {

@@ -67,8 +67,8 @@ async function webhookOf({ url, commit }: Change): Promise<() => Promise<void>> 
 }
 
 function specOf({ url }: Change, path: string | undefined, enabled: boolean): object {
-  // With polling on, a release could start before its clock.
-  return { source: { git: { url, path, interval: '0s' } }, deploy: { enabled }, ...SHORT_BAKE };
+  // With polling on, a release could start before its clock. An SBOM would be made during a peer's turn.
+  return { source: { git: { url, path, interval: '0s' } }, build: { sbom: false }, deploy: { enabled }, ...SHORT_BAKE };
 }
 
 /** Times a release from its cause to an event, and then waits for its end. */

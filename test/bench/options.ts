@@ -14,6 +14,8 @@ export const GROUPS = [
   'monorepo',
   'large',
   'dockerfile',
+  'watch',
+  'tenants',
   'router',
   'sleeping',
   'scale',

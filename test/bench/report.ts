@@ -1,7 +1,7 @@
 // `node test/bench/report.ts FILE.json` puts a run's figures and its chart into the docs.
 import { readFileSync, writeFileSync } from 'node:fs';
 import { program } from 'commander';
-import { packagePath } from '../../src/sandbox/instance.ts';
+import { packagePath } from '../../src/bootstrap/package.ts';
 import { chart } from './chart.ts';
 import type { GroupResult, Results, Row } from './results.ts';
 import { resultsMarkdown } from './table.ts';

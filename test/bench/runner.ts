@@ -11,6 +11,8 @@ import { prebuilt } from './groups/prebuilt.ts';
 import { reactions } from './groups/reactions.ts';
 import { router, sleeping } from './groups/router.ts';
 import { scale } from './groups/scale.ts';
+import { tenants } from './groups/tenants.ts';
+import { watch } from './groups/watch.ts';
 import type { GroupName, Options } from './options.ts';
 import { pullImages } from './pods.ts';
 import { dockerfile } from './projects/dockerfile.ts';
@@ -42,6 +44,8 @@ const groups: Record<GroupName, Group> = {
   monorepo: builds(monorepo),
   large: builds(large),
   dockerfile: builds(dockerfile),
+  watch,
+  tenants,
   router,
   sleeping,
   scale,

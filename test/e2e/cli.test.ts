@@ -38,6 +38,8 @@ describe("the CLI, through a Function's life", () => {
     expect((await run(['kubectl', 'funcflow', '-n', ns.name, 'status'])).stdout).toMatch(/hello +Ready +1\/1/);
     expect(JSON.parse(await ns.funcflow('status', 'hello', '-o', 'json')).status.commit).toBe(repo.head);
     expect(parse(await ns.funcflow('status', '-o', 'yaml')).items).toHaveLength(1);
+    expect(await ns.funcflow('status', '-A')).toMatch(new RegExp(`${ns.name} +hello +Ready`));
+    expect((await run(['funcflow', '__complete', '--', 'logs', '-n', ns.name, 'h'])).stdout).toBe('hello');
   });
 
   test('invoke prints the answer, and fails on a bad one', async () => {
@@ -55,6 +57,8 @@ describe("the CLI, through a Function's life", () => {
 
   test('logs prints the log, and -f follows it into the next release', async () => {
     expect(await ns.funcflow('logs', 'hello')).toMatch(/^listening\n[^]*called \/missing$/);
+    expect(await ns.funcflow('logs', 'hello', '--since=1h')).toContain('called /missing');
+    await eventually(async () => expect(await ns.funcflow('logs', 'hello', '--since=1s')).toBe(''));
     const following = cli(['logs', 'hello', '-f', '--tail', '5']);
     onTestFinished(() => void following.kill());
     let output = '';

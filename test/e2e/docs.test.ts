@@ -1,6 +1,6 @@
 import { globSync, readFileSync } from 'node:fs';
 import { parseAllDocuments } from 'yaml';
-import { packagePath } from '../../src/sandbox/instance.ts';
+import { packagePath } from '../../src/bootstrap/package.ts';
 import { api, expect, run, test } from '../support/index.ts';
 
 const read = (file: string) => readFileSync(packagePath(file), 'utf8');

@@ -4,7 +4,7 @@ import { basename, join } from 'node:path';
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
 import { cachePath } from '../../src/bootstrap/toolchain.js';
-import { packagePath } from '../../src/sandbox/instance.ts';
+import { packagePath } from '../../src/bootstrap/package.ts';
 import { tempFolder } from '../support/mocks.ts';
 
 const HOST_PACKAGES = ['qemu-system-x86', 'busybox-static', 'cpio', 'kmod'];
@@ -37,13 +37,14 @@ echo +cpu +cpuset +io +memory +pids >/sys/fs/cgroup/cgroup.subtree_control
 # An overlay cannot lie on another, so the cache gets a file system of its own.
 cache=${quoted(cachePath())}
 mkdir /run/cache; mount --bind "$cache" /run/cache; mount -t tmpfs -o size=80% tmpfs "$cache"
-for kept in tools layers; do mkdir "$cache/$kept"; mount --bind /run/cache/$kept "$cache/$kept"; done
+mkdir "$cache/tools" "$cache/layers"; mount --bind /run/cache/tools "$cache/tools"
+for layer in pause static debian buildah node-24 temporal operator; do cp -a /run/cache/layers/$layer* "$cache/layers"; done
 echo "cgroups: $(stat -fc %T /sys/fs/cgroup)"
 cd ${quoted(packagePath())}
 npm start </dev/null 2>&1 | cat
 tail -n 8 "$cache"/sandboxes/default/log/kubelet.log | cut -c1-300
 npm stop </dev/null 2>&1 | cat
-echo o >/proc/sysrq-trigger; sleep 60`;
+echo o >/proc/sysrq-trigger; read -r never`;
 }
 
 async function fetchKernel(dir: string) {

@@ -5,8 +5,11 @@ import { crash, faultsFor } from '../faults/faults.ts';
 import { Fleet, type Pick } from '../faults/fleet.ts';
 import { Holder } from '../faults/holders.ts';
 import { expectConverged } from '../faults/verdict.ts';
+import { useDefaultKubeProxy } from '../support/default-proxy.ts';
 import { eventually, expect, test } from '../support/index.ts';
 import { operatorIsReady, wipeTemporal } from '../support/operator.ts';
+
+useDefaultKubeProxy();
 
 const seeds = (process.env.FAULT_SEEDS ?? '1').split(',').map(Number);
 const count = Number(process.env.FAULT_COUNT ?? 10);

@@ -6,15 +6,16 @@ import { BASE_IMAGES } from '../../src/sandbox/images/catalog.ts';
 import { ensureLayer } from '../../src/sandbox/images/layer.ts';
 import { pushImage } from '../../src/sandbox/images/push.ts';
 import { filesLayer } from '../../src/sandbox/images/recipes.ts';
-import { packagePath } from '../../src/sandbox/instance.ts';
+import { packagePath } from '../../src/bootstrap/package.ts';
 import { expect, installOperator, REGISTRY, Repo, run, sandbox, system, test } from '../support/index.ts';
 import { releaseAndCall } from '../support/install/functions.ts';
 
-/** Stands in for the public images of crane and cosign, which keep their programs in /ko-app. */
+/** Stands in for the public images of the tools. conda-forge has no krane, so crane takes its place. */
 async function pushToolsImage() {
   const reference = `${REGISTRY}/base/ko-tools:1`;
-  const files = ['crane', 'cosign'].map((tool) => [
-    `ko-app/${tool}`,
+  const places = { 'ko-app/crane': 'crane', 'ko-app/krane': 'crane', 'ko-app/cosign': 'cosign', syft: 'syft' };
+  const files = Object.entries(places).map(([path, tool]) => [
+    path,
     { copy: join(toolsetPath('cluster'), 'bin', tool) },
   ]);
   await pushImage(sandbox, reference, [await ensureLayer(filesLayer('ko-tools', Object.fromEntries(files)))], {});
@@ -46,7 +47,13 @@ async function publishCheckout() {
 
 test("the Dockerfile's image releases a Function, non-root on a read-only root", async ({ ns, onTestFinished }) => {
   const [node, tools, repo] = await Promise.all([pushNodeImage(), pushToolsImage(), publishCheckout()]);
-  const buildArguments = { NODE_IMAGE: node, CRANE_IMAGE: tools, COSIGN_IMAGE: tools };
+  const buildArguments = {
+    NODE_IMAGE: node,
+    CRANE_IMAGE: tools,
+    KRANE_IMAGE: tools,
+    COSIGN_IMAGE: tools,
+    SYFT_IMAGE: tools,
+  };
   await ns.applyFunction('operator', {
     source: { git: { url: repo.url } },
     build: { runtime: 'dockerfile', env: Object.entries(buildArguments).map(([name, value]) => ({ name, value })) },

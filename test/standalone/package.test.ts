@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { execa } from 'execa';
 import { expect, onTestFinished, test } from 'vitest';
-import { packagePath } from '../../src/sandbox/instance.ts';
+import { packagePath } from '../../src/bootstrap/package.ts';
 import { saying } from '../support/install/servers.ts';
 
 async function tarball(folder: string) {

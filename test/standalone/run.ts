@@ -32,7 +32,8 @@ const FOLDERS = {
   serving: 'draining, wrong ports, the Knative target, 50 cycles of sleep and wake, and a canary with no operator',
   operating: 'the Temporal UI in a browser, releases that resume by themselves, and a search for planted secrets',
   clusters:
-    'stand-ins for OpenShift and a mesh, named users, other names for the registry, a noisy tenant, and `funcflow doctor`',
+    'stand-ins for OpenShift and a mesh, named users, other names for the registry, two architectures, noisy tenants, a vanished namespace, and `funcflow doctor`',
+  delivery: 'uploads, new projects, notices, traces, SBOMs and moved base images',
   install:
     'install with Helm and the plain manifest, run two replicas on an external Temporal, and release a very large source',
 };
@@ -54,16 +55,31 @@ program
   .description('one round of the fault test')
   .action(() => check('faults', onSandbox));
 program
+  .command('neighbours')
+  .description('two nodes with the default kube-proxy, Traefik, Prometheus and Helm')
+  .argument('<gateway-api>', 'a checkout of kubernetes-sigs/gateway-api, for its CRDs')
+  .argument('[name]', 'one file in test/standalone/neighbours', '*')
+  .action((gatewayApi: string, name: string) =>
+    check(`neighbours/${name}`, {
+      ...onSandbox,
+      reporters: ['verbose'],
+      maxWorkers: 1,
+      env: { GATEWAY_API: given(gatewayApi) },
+    }),
+  );
+program
   .command('cgroup-v2')
   .description('`npm start` on a cgroup v2 kernel, under emulation; run `npm start` and `npm stop` here first')
   .action(() => check('cgroup-v2'));
 program
   .command('ocm')
-  .description("carry Functions with OCM's work agent, and offer the add-on and the bundle to the real CRDs")
-  .argument('<agent>', "OCM's `work` binary")
+  .description("install the add-on and roll a Function out with OCM's controllers, and offer the bundle to OLM's CRD")
+  .argument('<programs>', "a folder with OCM's `work`, `placement` and `addon`")
   .argument('<ocm>', 'a checkout of open-cluster-management-io/ocm, for its CRDs')
   .argument('<olm>', 'a checkout of operator-framework/api, for its CRDs')
-  .action((agent: string, ocm: string, olm: string) =>
-    check('ocm', { ...onSandbox, env: { WORK_AGENT: given(agent), OCM_SOURCE: given(ocm), OLM_SOURCE: given(olm) } }),
-  );
+  .argument('[name]', 'one file in test/standalone/ocm', '*')
+  .action((programs: string, ocm: string, olm: string, name: string) => {
+    const env = { OCM_PROGRAMS: given(programs), OCM_SOURCE: given(ocm), OLM_SOURCE: given(olm) };
+    return check(`ocm/${name}`, { ...onSandbox, reporters: ['verbose'], maxWorkers: 1, env });
+  });
 await program.parseAsync();

@@ -5,8 +5,8 @@ import http from 'node:http';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 
-const { host, path, clients, pause, limit } = JSON.parse(process.argv[2]);
-const { address } = await lookup(host);
+const { host, via, path, clients, pause, limit } = JSON.parse(process.argv[2]);
+const { address, port } = via ?? (await lookup(host));
 const deadline = Date.now() + limit;
 const report = {
   requests: 0,
@@ -20,7 +20,7 @@ let stopped = false;
 process.stdin.on('end', () => (stopped = true)).resume();
 
 async function get(agent) {
-  const request = http.get({ host: address, path, agent, headers: { host }, timeout: 20_000 });
+  const request = http.get({ host: address, port, path, agent, headers: { host }, timeout: 20_000 });
   request.on('timeout', () => request.destroy(new Error('no answer within 20 s')));
   // A connection that breaks during the answer fails the reading of it.
   request.on('error', () => {});

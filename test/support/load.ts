@@ -21,6 +21,8 @@ export interface LoadReport {
 
 export interface LoadOptions {
   path?: string;
+  /** An ingress that routes by the Service's name, in place of the Service. */
+  via?: { address: string; port: number };
   /** How many clients keep their connection. As many again open a new one for each request. */
   clients?: number;
   /** Each client's milliseconds between an answer and its next request. */

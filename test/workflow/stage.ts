@@ -10,7 +10,7 @@ import { DefaultLogger, Runtime, Worker } from '@temporalio/worker';
 import { execaSync } from 'execa';
 import { afterAll, beforeAll, onTestFinished } from 'vitest';
 import { terminal, transient } from '../../lib/support/errors.ts';
-import { packagePath } from '../../src/sandbox/instance.ts';
+import { packagePath } from '../../src/bootstrap/package.ts';
 
 export const ALL_STEPS = ['clone', 'build', 'push', 'deploy', 'invoke', 'promote', 'bake', 'retire'];
 const FUNCTION = { namespace: 'team', name: 'hello' };

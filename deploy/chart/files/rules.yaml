@@ -1,7 +1,8 @@
 # What the operator may do in each namespace that it watches.
 - apiGroups: [funcflow.dev]
+  # It creates and deletes only previews.
   resources: [functions]
-  verbs: [get, list, watch, patch]
+  verbs: [get, list, watch, create, patch, delete]
 - apiGroups: [funcflow.dev]
   resources: [releases]
   verbs: [get, list, watch, create, patch, delete]

@@ -17,6 +17,8 @@
   "FUNCFLOW_NO_PROXY" $v.proxy.noProxy
   "FUNCFLOW_CA_FILE" (and $v.caBundle "/etc/funcflow/ca/ca.crt")
   "FUNCFLOW_SIGNING_DIR" (and $v.signingSecret "/etc/funcflow/signing")
+  "FUNCFLOW_NOTIFY" (and $v.notify (toJson $v.notify))
+  "OTEL_EXPORTER_OTLP_ENDPOINT" $v.tracing.endpoint
   "FUNCFLOW_BUILD_CONCURRENCY" $v.buildConcurrency
   "FUNCFLOW_BUILDER_IDLE_TIME" $v.builders.idleTime
   "FUNCFLOW_IDLE_BUILDERS" $v.builders.maxIdle

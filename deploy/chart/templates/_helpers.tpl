@@ -60,6 +60,9 @@ capabilities:
 {{/* The Secrets that the operator reads as files, by their folder under /etc/funcflow. */}}
 {{- define "funcflow.secretMounts" -}}
 {{- $all := dict "registry" .Values.registrySecret "signing" .Values.signingSecret -}}
+{{- range $index, $receiver := .Values.notify -}}
+{{- $_ := set $all (printf "notify-%d" $index) $receiver.secretRef.name -}}
+{{- end -}}
 {{- if .Values.temporal.address -}}
 {{- $_ := set $all "temporal-ca" .Values.temporal.tls.caSecret -}}
 {{- $_ := set $all "temporal-client" .Values.temporal.tls.clientSecret -}}

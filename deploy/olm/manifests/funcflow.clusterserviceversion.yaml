@@ -60,7 +60,9 @@ spec:
                 - get
                 - list
                 - watch
+                - create
                 - patch
+                - delete
             - apiGroups:
                 - funcflow.dev
               resources:
@@ -398,6 +400,8 @@ spec:
                         value: registry.example.com
                       - name: FUNCFLOW_ROUTER_SELECTOR
                         value: app.kubernetes.io/name=funcflow-router,app.kubernetes.io/instance=funcflow
+                      - name: FUNCFLOW_TEMPORAL_DISK_SIZE
+                        value: 2Gi
                       - name: FUNCFLOW_WORK_DISK_SIZE
                         value: 10Gi
                       - name: TEMPORAL_ADDRESS

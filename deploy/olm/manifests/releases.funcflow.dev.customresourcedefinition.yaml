@@ -74,6 +74,7 @@ spec:
                     - SpecChanged
                     - NewCommit
                     - ConfigChanged
+                    - BaseChanged
                     - Retry
                     - Rebuild
                     - Rollback
@@ -127,6 +128,14 @@ spec:
                 rebuild:
                   description: True when it ignores caches.
                   type: boolean
+                bases:
+                  description: The moved base images that it builds the serving commit on.
+                  type: array
+                  items:
+                    type: string
+                traceparent:
+                  description: The span of the webhook that led to it.
+                  type: string
                 hold:
                   description: "Set on a rollback: what must not be released again by itself."
                   type: object
@@ -375,6 +384,11 @@ spec:
                 built:
                   description: What the build step left for the push step.
                   type: string
+                bases:
+                  description: What the build step built on.
+                  type: array
+                  items:
+                    type: string
                 cache:
                   description: The tag of the image that the Function's next builder can start on.
                   type: string
@@ -427,6 +441,11 @@ spec:
                 requestedBy:
                   description: The last signal or annotation that acted on it.
                   type: string
+                followUps:
+                  description: The notices and the SBOM that are still to come.
+                  type: array
+                  items:
+                    type: string
                 workflowId:
                   description: Its Temporal workflow.
                   type: string

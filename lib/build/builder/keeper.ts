@@ -101,7 +101,7 @@ export class BuilderKeeper {
   }
 
   #isBuilding(fn: FunctionResource): boolean {
-    return this.#isAt(fn, ['clone', 'build']) || this.#services.builds.runOf(fn)?.claimed === false;
+    return this.#isAt(fn, ['clone', 'build']) || this.#services.builds.isEarly(fn);
   }
 
   #busyAt(fn: FunctionResource, { metadata }: Owned): number {

@@ -52,7 +52,9 @@ async function inspectionOf(path: string | undefined, wishes: Wishes): Promise<I
 
 parentPort?.on('message', (message: ToThread) => {
   if ('inspect' in message)
-    return void outcomeOf(inspectionOf(message.inspect.path, message.inspect.wishes)).then((result) => send({ result }));
+    return void outcomeOf(inspectionOf(message.inspect.path, message.inspect.wishes)).then((result) =>
+      send({ result }),
+    );
   waiting.get(message.id)?.(message.answer);
   waiting.delete(message.id);
 });

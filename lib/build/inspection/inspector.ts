@@ -14,7 +14,9 @@ const IDLE_MILLISECONDS = 10 * 60_000;
 
 /** A file of a git source also holds its remote, with the credential. */
 function plain(files: Map<string, SourceFile>): Map<string, SourceFile> {
-  return new Map(files.entries().map(([path, { id, size, isLink, executable }]) => [path, { id, size, isLink, executable }]));
+  return new Map(
+    files.entries().map(([path, { id, size, isLink, executable }]) => [path, { id, size, isLink, executable }]),
+  );
 }
 
 function listingOnce(snapshot: Snapshot): Snapshot {

@@ -15,7 +15,9 @@ export interface Context {
   files: Files;
   /** The function's folder, from which the rest of the repository can be read. */
   folder: Folder;
-  build: Partial<Pick<FunctionSpec['build'], 'runtime' | 'version' | 'command' | 'dockerfile' | 'baseImage'>>;
+  build: Partial<
+    Pick<FunctionSpec['build'], 'runtime' | 'version' | 'command' | 'dockerfile' | 'baseImage' | 'projectSecrets'>
+  >;
   format?: Format;
   images: BaseImages;
 }

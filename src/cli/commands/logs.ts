@@ -1,12 +1,13 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { FunctionResource } from '../../../crds/function.ts';
-import { tolerate } from '../../../lib/kube/client.ts';
+import { KubeError } from '../../../lib/kube/client.ts';
 import { kinds } from '../../../lib/kube/kinds.ts';
 import { labels, selectorText } from '../../../lib/kube/names.ts';
 import { watch } from '../../../lib/kube/watch.ts';
 import { connect, getFunction, type Cluster } from '../cluster.ts';
 import { explain } from '../errors.ts';
 import type { ClusterOptions } from '../options.ts';
-import { printLog, started, storedLog, type Pod } from '../pod-log.ts';
+import { logLines, printLog, started, storedLog, type Pod } from '../pod-log.ts';
 import { buildLog } from './build-log.ts';
 
 interface LogsOptions extends ClusterOptions {
@@ -15,6 +16,7 @@ interface LogsOptions extends ClusterOptions {
   build?: boolean;
   release?: number;
   tail?: number;
+  since?: number;
 }
 
 export async function logs(name: string, options: LogsOptions): Promise<void> {
@@ -87,19 +89,51 @@ async function printCrash(cluster: Cluster, fn: FunctionResource, options: LogsO
     throw new Error(`${name} has no crash on record`);
 }
 
-/** Goes on across restarts and releases, until the user stops it. */
-async function followPods({ kube, namespace }: Cluster, name: string, { tail }: LogsOptions): Promise<never> {
-  const attached = new Set<string>();
-  const call = { query: { labelSelector: everyRelease(name) }, signal: new AbortController().signal };
-  for (;;) {
-    for await (const { type, object: pod } of watch<Pod>(kube, kinds.pod, namespace, call)) {
-      const container = started(pod, mainContainer(pod));
-      const run = `${pod.metadata.uid}/${container?.restartCount}`;
-      if (type === 'DELETED' || !container || attached.has(run)) continue;
-      attached.add(run);
-      printLog(kube, pod, container.name, { follow: true, tail, prefix: `[${pod.metadata.name}] ` })
-        .catch(tolerate(404))
-        .catch((error: unknown) => console.error(`warning: ${pod.metadata.name}: ${explain(error)}`));
+/** Goes on across restarts, releases and outages of the API server, until the user stops it. */
+export async function followPods(
+  { kube, namespace }: Cluster,
+  name: string,
+  { tail, since }: LogsOptions,
+): Promise<never> {
+  /** By run of a container: `true` while its log is being read or has ended, else when its stream broke. */
+  const runs = new Map<string, number | true>();
+  let rewatch = new AbortController();
+  let said: string | undefined;
+
+  async function read(pod: Pod, container: string, run: string): Promise<void> {
+    const brokeAt = runs.get(run);
+    runs.set(run, true);
+    const start = typeof brokeAt === 'number' ? { since: Date.now() - brokeAt } : { tail, since };
+    let lastAt = typeof brokeAt === 'number' ? brokeAt : undefined;
+    try {
+      const lines = await logLines(kube, pod, container, { follow: true, ...start });
+      for await (const line of lines) console.log(`[${pod.metadata.name}] ${line}`);
+      lastAt = Date.now();
+    } catch (error) {
+      if (error instanceof KubeError && [400, 403, 404].includes(error.code))
+        return void (error.code === 403 && console.error(`warning: ${pod.metadata.name}: ${explain(error)}`));
+    }
+    // A stream also ends when its connection does, so a container that still runs is taken up again.
+    if (!started(pod, container)?.state?.running) return;
+    runs.set(run, lastAt ?? Date.now());
+    rewatch.abort();
+  }
+
+  for (; ; await sleep(1000)) {
+    rewatch = new AbortController();
+    try {
+      const call = { query: { labelSelector: everyRelease(name) }, signal: rewatch.signal };
+      for await (const { type, object: pod } of watch<Pod>(kube, kinds.pod, namespace, call)) {
+        said = undefined;
+        const container = started(pod, mainContainer(pod));
+        const run = `${pod.metadata.uid}/${container?.restartCount}`;
+        const isDue = runs.has(run) ? runs.get(run) !== true && container?.state?.running : container;
+        if (type !== 'DELETED' && container && isDue) void read(pod, container.name, run);
+      }
+    } catch (error) {
+      if (error instanceof KubeError && error.code === 401) throw error;
+      if (!rewatch.signal.aborted && explain(error) !== said)
+        console.error(`warning: ${(said = explain(error))}; trying again`);
     }
   }
 }

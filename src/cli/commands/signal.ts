@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import type { FunctionResource } from '../../../crds/function.ts';
 import type { KubeObject } from '../../../crds/metadata.ts';
-import { pathOf, tolerate } from '../../../lib/kube/client.ts';
+import { tolerate } from '../../../lib/kube/client.ts';
 import { kinds } from '../../../lib/kube/kinds.ts';
 import { commandAnnotation, type CommandName } from '../../../lib/release/situation.ts';
-import { changes, CLI_MANAGER, connect, getFunction, type Cluster } from '../cluster.ts';
+import { changes, connect, getFunction, mergePatch, type Cluster } from '../cluster.ts';
 import type { ClusterOptions, OutputOptions, WaitOptions } from '../options.ts';
 import { printData } from '../output.ts';
 import { conclude, follow, holds } from '../progress.ts';
@@ -33,6 +33,20 @@ export async function send(
   const signal = options.to === undefined ? command : 'pin';
   const cluster = connect(options);
   const started = Date.now();
+  const fn = await signalAndAwaitAnswer(cluster, signal, name, options);
+  if (!options.wait)
+    return options.output ? printData(fn, options.output) : console.log(`${name}: ${command} accepted`);
+  const settled = await follow(cluster, fn, options.timeout && Math.max(1, started + options.timeout - Date.now()));
+  await conclude(settled, SUCCEEDED[signal](settled), options);
+}
+
+/** Fails if the operator ignores it. */
+export async function signalAndAwaitAnswer(
+  cluster: Cluster,
+  signal: CommandName,
+  name: string,
+  options: { to?: number; timeout?: number },
+): Promise<FunctionResource> {
   const before = await getFunction(cluster, name);
   const known = new Set((await refusals(cluster, before)).map(({ metadata }) => metadata.resourceVersion));
   const fn = await annotate(cluster, before, signal, options);
@@ -40,28 +54,21 @@ export async function send(
     ({ metadata, message }) => !known.has(metadata.resourceVersion) && message.includes(signal),
   );
   if (refusal) throw new Error(refusal.message);
-  if (!options.wait)
-    return options.output ? printData(fn, options.output) : console.log(`${name}: ${command} accepted`);
-  const settled = await follow(cluster, fn, options.timeout && Math.max(1, started + options.timeout - Date.now()));
-  await conclude(settled, SUCCEEDED[signal](settled), options);
+  return fn;
 }
 
 /** Returns the Function once its status accounts for the signal. */
 async function annotate(
-  { kube }: Cluster,
+  cluster: Cluster,
   target: FunctionResource,
   signal: CommandName,
   { to, timeout = ANSWER_TIMEOUT }: { to?: number; timeout?: number },
 ) {
   const unique = `${new Date().toISOString()}-${randomUUID().slice(0, 8)}`;
   const annotation = commandAnnotation(signal);
-  let fn = await kube.call<FunctionResource>(pathOf(kinds.function, target.metadata), {
-    method: 'PATCH',
-    query: { fieldManager: CLI_MANAGER },
-    headers: { 'content-type': 'application/merge-patch+json' },
-    body: { metadata: { annotations: { [annotation]: to === undefined ? unique : `${to}/${unique}` } } },
-  });
-  for await (fn of changes(kube, kinds.function, fn, timeout)) {
+  const value = to === undefined ? unique : `${to}/${unique}`;
+  let fn = await mergePatch(cluster, target, { metadata: { annotations: { [annotation]: value } } });
+  for await (fn of changes(cluster.kube, kinds.function, fn, timeout)) {
     // Someone else's newer value stands in for ours.
     if (fn.status.handled?.[signal] === fn.metadata.annotations?.[annotation]) break;
   }

@@ -8,7 +8,15 @@ import { describeDetected } from '../detected.ts';
 import type { ClusterOptions, OutputOptions } from '../options.ts';
 import { age, asList, elapsed, paint, printData, table } from '../output.ts';
 
-export async function status(name: string | undefined, options: ClusterOptions & OutputOptions): Promise<void> {
+interface StatusOptions extends ClusterOptions, OutputOptions {
+  allNamespaces?: boolean;
+  selector?: string;
+  bases?: boolean;
+}
+
+export async function status(name: string | undefined, options: StatusOptions): Promise<void> {
+  if (name && (options.allNamespaces ?? options.selector))
+    throw new Error('-A and -l list Functions; leave the name out');
   const cluster = connect(options);
   if (name === undefined) return list(cluster, options);
   const fn = await getFunction(cluster, name);
@@ -19,19 +27,25 @@ export async function status(name: string | undefined, options: ClusterOptions &
   if (fn.status.attempt) console.log(`\n${describeRelease(fn.status.attempt)}`);
 }
 
-async function list({ kube, namespace }: Cluster, { output }: OutputOptions): Promise<void> {
-  const functions = await kube.list<FunctionResource>(kinds.function, namespace);
+async function list({ kube, namespace }: Cluster, options: StatusOptions): Promise<void> {
+  const { output, allNamespaces, selector = '', bases } = options;
+  const functions = await kube.list<FunctionResource>(kinds.function, allNamespaces ? undefined : namespace, {
+    labelSelector: selector,
+  });
   if (output) return printData(asList(functions), output);
-  if (functions.length === 0) return console.error(`No Functions in namespace "${namespace}".`);
+  if (functions.length === 0)
+    return console.error(`No Functions${allNamespaces ? '' : ` in namespace "${namespace}"`}.`);
   const rows = functions.map(({ metadata, status }) => [
+    metadata.namespace,
     metadata.name,
     paint(status.phase ?? 'Pending'),
     `${status.readyReplicas ?? 0}/${status.replicas ?? 0}`,
     status.shortCommit ?? '',
-    status.url ?? '',
+    (bases ? status.baseImage : status.url) ?? '',
     age(metadata.creationTimestamp),
   ]);
-  console.log(table([['NAME', 'PHASE', 'PODS', 'COMMIT', 'URL', 'AGE'], ...rows]));
+  const header = ['NAMESPACE', 'NAME', 'PHASE', 'PODS', 'COMMIT', bases ? 'BASE' : 'URL', 'AGE'];
+  console.log(table([header, ...rows].map((row) => row.slice(allNamespaces ? 0 : 1))));
 }
 
 function facts({ metadata, spec, status }: FunctionResource): string[][] {
@@ -53,6 +67,7 @@ function facts({ metadata, spec, status }: FunctionResource): string[][] {
     Route: status.externalUrl,
     Commit: status.commit,
     Image: status.image,
+    Base: status.baseImage,
     Workflow: status.workflowId,
   }).flatMap(([label, value]) => (value ? [[`${label}:`, value]] : []));
 }

@@ -22,9 +22,13 @@ export function convert(input: Input, options: ImportOptions): Imported {
   if (first.has('functions') && roots.length > 1)
     first.fail('holds several YAML documents; import one stack at a time');
   const imported = first.has('functions') ? fromStack(input, options) : fromResources(roots, options);
-  const names = imported.functions.map(({ metadata }) => [metadata.namespace, metadata.name].filter(Boolean).join('/'));
-  const repeated = names.find((name, index) => names.indexOf(name) !== index);
-  if (repeated) first.fail(`gives two Functions the name ${repeated}; rename one`);
-  if (names.length === 0) first.fail('holds no OpenFaaS function');
+  refuseRepeats(input.name, imported);
+  if (imported.functions.length === 0) first.fail('holds no OpenFaaS function');
   return imported;
+}
+
+export function refuseRepeats(source: string, { functions }: Imported): void {
+  const names = functions.map(({ metadata }) => [metadata.namespace, metadata.name].filter(Boolean).join('/'));
+  const repeated = names.find((name, index) => names.indexOf(name) !== index);
+  if (repeated) throw new Error(`${source} gives two Functions the name ${repeated}; rename one`);
 }

@@ -33,15 +33,20 @@ export interface Imported {
   notes: string[];
 }
 
-/** Bends the name into one that a Service can have, and says so. */
+/** Bends a name into one that a Service can have. */
+export function functionName(wanted: string): string {
+  const plain = wanted.toLowerCase().replace(/[^a-z0-9]+/g, '-');
+  return (/^[a-z]/.test(plain) ? plain : `fn-${plain.replace(/^-/, '')}`).slice(0, 63).replace(/-$/, '');
+}
+
+/** Notes a name that it had to change. */
 export function functionManifest(
   wanted: string,
   namespace: string | undefined,
   spec: Spec,
   notes: string[],
 ): FunctionManifest {
-  const plain = wanted.toLowerCase().replace(/[^a-z0-9]+/g, '-');
-  const name = (/^[a-z]/.test(plain) ? plain : `fn-${plain.replace(/^-/, '')}`).slice(0, 63).replace(/-$/, '');
+  const name = functionName(wanted);
   if (name !== wanted) notes.push(`${wanted} is renamed to ${name}, because a Function's name must suit a Service`);
   return { apiVersion: API_VERSION, kind: 'Function', metadata: { name, ...(namespace && { namespace }) }, spec };
 }

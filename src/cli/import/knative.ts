@@ -37,8 +37,5 @@ function fromImage(func: FuncYaml, file: string, notes: string[]): Spec {
   notes.push(`${name}: it runs the image that func built; pass --git URL to build from source instead`);
   if (format === 'cloudevent')
     notes.push(`${name}: invoke is not carried over; set format: cloudevent on each Invocation`);
-  if (autoscale?.min === 0 || autoscale?.concurrency) {
-    notes.push(`${name}: scaling to zero or by requests needs deploy.target: knative`);
-  }
   return compact({ image, deploy: compact({ replicas, autoscale, ...settings }) });
 }

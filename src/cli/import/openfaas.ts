@@ -1,5 +1,6 @@
 import { readQuantities, readScaleBounds } from '../../../lib/source/func-yaml-pod.ts';
 import { compact, type Field } from '../../../lib/source/yaml-field.ts';
+import { milliseconds } from '../../../lib/support/duration.ts';
 import type { Spec } from './imported.ts';
 
 const SECRETS_FOLDER = '/var/openfaas/secrets';
@@ -15,7 +16,8 @@ export function openFaasSpec(
   const [labels, annotations] = [fn.at('labels'), fn.at('annotations')];
   const environment = { ...fn.at('environment').textMap(), ...fromFiles, ...compact({ fprocess: process.text() }) };
   const readOnly = fn.at('readOnlyRootFilesystem').flag() ?? fn.at('readonly_root_filesystem').flag();
-  const schedules = readSchedules(annotations);
+  const timeout = longestRequest(environment);
+  const schedules = readSchedules(annotations)?.map((schedule) => (timeout ? { ...schedule, timeout } : schedule));
   const secrets = fn
     .at('secrets')
     .items()
@@ -29,6 +31,7 @@ export function openFaasSpec(
     volumes: secrets.length > 0 ? [{ mountPath: SECRETS_FOLDER, readOnly: true, projected: { sources: secrets } }] : [],
     resources: compact({ requests: readQuantities(fn.at('requests')), limits: readQuantities(fn.at('limits')) }),
     probes: { readiness: readProbe(annotations, 'ready'), liveness: readProbe(annotations, 'health') },
+    drainTimeout: timeout,
     securityContext: compact({ readOnlyRootFilesystem: readOnly || undefined }),
     serviceAccountName: annotations.at('com.openfaas.serviceaccount').text(),
     nodeSelector: readConstraints(fn.at('constraints')),
@@ -36,6 +39,15 @@ export function openFaasSpec(
     annotations: ownEntries(annotations, 'topic', 'schedule'),
   });
   return compact({ image: fn.at('image').requiredText(), deploy, schedules });
+}
+
+/** How long the watchdog lets a request run. It reads a bare number as seconds. */
+function longestRequest(environment: Record<string, string | undefined>): string | undefined {
+  const limits = [environment.exec_timeout, environment.write_timeout].map((text = '') =>
+    milliseconds(/^\d+$/.test(text) ? `${text}s` : text),
+  );
+  const longest = Math.min(Math.max(...limits), 24 * 3_600_000);
+  return longest > 0 ? `${Math.ceil(longest / 1000)}s` : undefined;
 }
 
 /** The user's own labels or annotations. OpenFaaS's stay unread, and so are reported. */

@@ -5,10 +5,10 @@ import { LRUCache } from 'lru-cache';
 import { RequestError, Server } from 'proxy-chain';
 import { getProxyForUrl } from 'proxy-from-env';
 import { pinnedLookup } from '../../../lib/support/guard.ts';
-import { POD_CIDR, SERVICE_CIDR } from '../network.ts';
+import { CLUSTER_CIDR, SERVICE_CIDR } from '../network.ts';
 import { openSocket, relay } from '../relay.ts';
 
-const SANDBOX_RANGES = [POD_CIDR, SERVICE_CIDR].map((range) => ipaddr.parseCIDR(range));
+const SANDBOX_RANGES = [CLUSTER_CIDR, SERVICE_CIDR].map((range) => ipaddr.parseCIDR(range));
 
 /** Pods may reach what the host reaches, but not the host's loopback or its link-local metadata service. */
 function mayLeaveTo(address: string): boolean {

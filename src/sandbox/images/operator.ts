@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { copyFile, mkdir, readdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import { packagePath } from '../instance.ts';
+import { packagePath } from '../../bootstrap/package.ts';
 import { run } from '../tools.ts';
 import { debian, toolsLayer } from './catalog.ts';
 import { digestOf, type LayerRecipe } from './layer.ts';
@@ -17,7 +17,12 @@ const UNUSED = ['releases/aarch64-*', 'releases/*-darwin', 'releases/*-msvc', 's
 /** All of the operator's image but its own code. These layers rarely change. */
 export function operatorBase(): ImageRecipe {
   return {
-    layers: [debian, nodeLayer(PINNED_NODE), toolsLayer('operator-tools', ['crane', 'cosign']), productionPackages()],
+    layers: [
+      debian,
+      nodeLayer(PINNED_NODE),
+      toolsLayer('operator-tools', ['crane', 'cosign', 'syft']),
+      productionPackages(),
+    ],
     config: {
       Env: [PATH, 'NODE_ENV=production'],
       Entrypoint: ['node', '/app/dist/operator.js'],

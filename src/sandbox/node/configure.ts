@@ -73,12 +73,16 @@ function configureContainerd(sandbox: Sandbox): void {
   for (const registry of [REGISTRY, BASE_REGISTRY]) trust(registry, `http://${registry}`, {});
   trust(PRIVATE_REGISTRY, `https://${PRIVATE_REGISTRY}`, { ca: sandbox.path('private/ca.crt') });
 
-  const ipam = { type: 'host-local', subnet: POD_CIDR, routes: [{ dst: '0.0.0.0/0' }] };
-  writeConfig(sandbox, 'cni/pods.conflist', {
+  writeConfig(sandbox, 'cni/pods.conflist', podNetwork(POD_CIDR));
+}
+
+export function podNetwork(subnet: string): object {
+  const ipam = { type: 'host-local', subnet, routes: [{ dst: '0.0.0.0/0' }] };
+  return {
     cniVersion: '0.4.0',
     name: 'pods',
     plugins: [{ type: 'bridge', bridge: 'pods', isGateway: true, hairpinMode: true, ipam }],
-  });
+  };
 }
 
 function configureKubelet(sandbox: Sandbox): void {

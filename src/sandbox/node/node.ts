@@ -23,11 +23,14 @@ export async function runNode(sandbox: Sandbox): Promise<void> {
   await isolate(sandbox);
   await Promise.all([configureCluster(sandbox, ports), configureSources(sandbox), openRelays(sandbox, ports)]);
 
-  const supervisor = new Supervisor(sandbox, defineServices(sandbox));
+  const services = defineServices(sandbox);
+  const supervisor = new Supervisor(sandbox, services);
   await serveControl(sandbox.controlSocket, supervisor);
   const first = ['etcd', 'apiserver', 'containerd', 'registry', 'git'] as const;
   await Promise.all(first.map((name) => supervisor.start(name)));
-  await Promise.all(supervisor.names.map((name) => supervisor.start(name)));
+  await Promise.all(
+    supervisor.names.filter((name) => !services[name].isOptional).map((name) => supervisor.start(name)),
+  );
 
   const kubectl = run({ env: { KUBECONFIG: sandbox.kubeconfig } });
   await waitUntil('the node', () => kubectl`kubectl wait node/sandbox --for=condition=Ready --timeout=10s`);

@@ -1,5 +1,5 @@
 import { daemonCommand, type Sandbox } from '../instance.ts';
-import { NODE_IP, POD_CIDR, PORTS, SERVICE_CIDR } from '../network.ts';
+import { CLUSTER_CIDR, NODE_IP, PORTS, SERVICE_CIDR } from '../network.ts';
 import { openSocket } from '../relay.ts';
 import { debianPath, run } from '../tools.ts';
 
@@ -11,6 +11,8 @@ export type ServiceName =
   | 'containerd'
   | 'kubelet'
   | 'kube-proxy'
+  | 'default-kube-proxy'
+  | 'second-node'
   | 'dns'
   | 'registry'
   | 'private-registry'
@@ -21,6 +23,8 @@ export type ServiceName =
 export interface Service {
   /** Runs in the sandbox's folder. */
   command: [string, ...string[]];
+  /** It runs only once it has been asked for. */
+  isOptional?: boolean;
   /** Throws until the service can be used. */
   probe?: () => Promise<unknown>;
 }
@@ -31,6 +35,15 @@ function command(program: string, flags: Record<string, string | number | boolea
 
 function listensOn(port: number): Service['probe'] {
   return async () => (await openSocket({ host: NODE_IP, port })).destroy();
+}
+
+export function kubeProxyCommand(sandbox: Sandbox): Service['command'] {
+  return command('kube-proxy', {
+    kubeconfig: sandbox.path('super-admin.conf'),
+    'proxy-mode': 'iptables',
+    'cluster-cidr': CLUSTER_CIDR,
+    'conntrack-max-per-core': 0, // any other value would resize the host's table
+  });
 }
 
 export function defineServices(sandbox: Sandbox): Record<ServiceName, Service> {
@@ -83,14 +96,28 @@ export function defineServices(sandbox: Sandbox): Record<ServiceName, Service> {
         'node-ip': NODE_IP,
       }),
     },
-    'kube-proxy': {
-      command: command('kube-proxy', {
-        kubeconfig,
-        'proxy-mode': 'iptables',
-        'iptables-min-sync-period': '0s',
-        'cluster-cidr': POD_CIDR,
-        'conntrack-max-per-core': 0, // any other value would resize the host's table
-      }),
+    // By default it waits up to a second between changes, which would blur each timing.
+    'kube-proxy': { command: [...kubeProxyCommand(sandbox), '--iptables-min-sync-period=0s'] },
+    'default-kube-proxy': { command: kubeProxyCommand(sandbox), isOptional: true },
+    'second-node': {
+      command: [
+        'sh',
+        '-c',
+        'exec 3</proc/self/ns/net; exec "$@"',
+        'sh',
+        'unshare',
+        '--net',
+        '--pid',
+        '--mount',
+        '--uts',
+        '--fork',
+        '--kill-child',
+        '--mount-proc',
+        'catatonit',
+        '--',
+        ...daemonCommand('second-node', sandbox),
+      ],
+      isOptional: true,
     },
     dns: { command: ['coredns', '-conf', 'Corefile'], probe: listensOn(PORTS.dns) },
     registry: { command: ['docker-registry', 'serve', 'registry.json'], probe: listensOn(PORTS.registry) },

@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { packagePath } from '../../../src/sandbox/instance.ts';
+import { packagePath } from '../../../src/bootstrap/package.ts';
 import { env } from '../../support/sandbox.ts';
 import { released } from '../funcflow.ts';
 import { repeat, timed, type Group } from '../group.ts';

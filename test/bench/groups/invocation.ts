@@ -8,7 +8,7 @@ import type { Workspace } from '../workspace.ts';
 const BURST = 200;
 
 /** Applies Invocations at once, and waits until all have succeeded. */
-async function invoke(space: Workspace, names: string[]): Promise<void> {
+export async function invoke(space: Workspace, names: string[]): Promise<void> {
   await Promise.all(
     names.map((name) => space.ns.apply({ kind: 'Invocation', metadata: { name }, spec: { function: 'callee' } })),
   );

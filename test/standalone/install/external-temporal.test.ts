@@ -1,5 +1,5 @@
 import { afterAll, beforeAll } from 'vitest';
-import { packagePath } from '../../../src/sandbox/instance.ts';
+import { packagePath } from '../../../src/bootstrap/package.ts';
 import { eventually, expect, Namespace, run, sandbox, system, test } from '../../support/index.ts';
 import { OPERATORS, operatorsReady, podRuns, releaseAndCall } from '../../support/install/functions.ts';
 import { startHostedTemporal } from '../../support/install/hosted-temporal.ts';

@@ -2,7 +2,7 @@ import { mkdtempSync, readFileSync, writeFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { afterAll, beforeAll } from 'vitest';
 import { parse, stringify } from 'yaml';
-import { packagePath } from '../../../src/sandbox/instance.ts';
+import { packagePath } from '../../../src/bootstrap/package.ts';
 import { stockVolumes } from '../../../src/sandbox/volumes.ts';
 import { eventually, expect, helm, IMAGES, installOperator, kubectl } from '../../support/index.ts';
 import { Namespace, REGISTRY, run, sandbox, system, test } from '../../support/index.ts';

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { parse } from 'yaml';
-import { packagePath } from '../../../src/sandbox/instance.ts';
+import { packagePath } from '../../../src/bootstrap/package.ts';
 import { answer, buildLog, imageConfig, released } from '../../support/building/index.ts';
 import { crane, describe, eventually, expect, IMAGES, Repo, test, type Namespace } from '../../support/index.ts';
 

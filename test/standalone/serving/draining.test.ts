@@ -1,9 +1,12 @@
+import { useDefaultKubeProxy } from '../../support/default-proxy.ts';
 import { consistently, eventually, expect, IMAGES, test } from '../../support/index.ts';
 import { startLoad } from '../../support/load.ts';
 import { runningBuild } from '../../support/releases.ts';
 import { patient, sleepy, untilRouted } from '../../support/routing.ts';
 import { livePods, release, untilSays } from '../../support/serving.ts';
 import { applyInvocation, callsTo, outcomeOf, witness } from '../../support/witness.ts';
+
+useDefaultKubeProxy();
 
 const NO_BAKE = { rollout: { bake: '0s' } };
 const IGNORING_PYTHON = `import http.server, signal

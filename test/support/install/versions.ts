@@ -2,7 +2,7 @@
 import { cpSync, mkdirSync, mkdtempSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse, stringify } from 'yaml';
-import { packagePath } from '../../../src/sandbox/instance.ts';
+import { packagePath } from '../../../src/bootstrap/package.ts';
 import { OPERATOR_NAMESPACE } from '../../../src/sandbox/network.ts';
 import { crane, helm, IMAGES, kubectl, run, sandbox } from '../index.ts';
 

@@ -9,7 +9,7 @@ import { hashOf } from '../../../lib/support/hash.ts';
 export type Texts = Record<string, string | Buffer>;
 type Options = Wishes['build'] & { path?: string; images?: Wishes['images'] };
 
-function sourceOf(texts: Texts): Source {
+export function sourceOf(texts: Texts): Source {
   const contents = new Map(Object.entries(texts).map(([path, text]) => [path, Buffer.from(text)]));
   const files = [...contents].map(
     ([path, bytes]) => [path, { id: hashOf(bytes.toString('latin1')), size: bytes.length, isLink: false }] as const,

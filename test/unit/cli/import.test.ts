@@ -98,6 +98,16 @@ functions:
     ]);
   });
 
+  test.for([
+    ['exec_timeout: 5m, write_timeout: 310', '310s'],
+    ['exec_timeout: 1m30s', '90s'],
+    ['exec_timeout: 0s', undefined],
+  ])('gives requests as long as the watchdog does: %s', ([variables, timeout]) => {
+    const cron = "annotations: {topic: cron-function, schedule: '* * * * *'}";
+    const { spec } = run(`functions: {a: {image: a, environment: {${variables}}, ${cron}}}`).functions[0];
+    expect([spec.deploy?.drainTimeout, spec.schedules?.[0].timeout]).toEqual([timeout, timeout]);
+  });
+
   test('names a variable that is not set', () => {
     expect(run(stack).notes[0]).toMatch(/TAG.* is not set/);
   });

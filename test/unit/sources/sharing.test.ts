@@ -3,6 +3,7 @@ import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { Batcher } from '../../../lib/support/batcher.ts';
 import { FairSlots } from '../../../lib/support/fair-slots.ts';
+import { KeyedQueue } from '../../../lib/support/keyed-queue.ts';
 
 fc.configureGlobal({ seed: 1, numRuns: 100 });
 
@@ -39,6 +40,13 @@ describe('FairSlots', () => {
     let order = '';
     await Promise.all([...'aaabbbccc'].map((tenant) => slots.run(tenant, never, async () => (order += tenant))));
     expect(order).toBe('abcabcabc');
+  });
+
+  test('a tenant whose work hangs in every slot leaves the spare ones to others', async () => {
+    const slots = new FairSlots(2, 2);
+    const started: string[] = [];
+    for (const tenant of 'aaabbcd') void slots.run(tenant, never, () => new Promise(() => started.push(tenant)));
+    expect(started.join('')).toBe('aabc');
   });
 
   test('a cancelled wait ends at once, and a failure frees its slot', async () => {
@@ -96,4 +104,15 @@ describe('Batcher', () => {
     const answers = Array.from({ length: 1000 }, (_, index) => batcher.run(`${index % 2}`, async () => ++lookups));
     expect(new Set(await Promise.all(answers))).toEqual(new Set([1, 2]));
   });
+});
+
+test("a queue's namespaces take turns", async () => {
+  const order: string[] = [];
+  const queue = new KeyedQueue(
+    1,
+    async (key) => void order.push(key),
+    () => {},
+  );
+  for (const key of ['a/1', 'a/2', 'a/3', 'b/1', 'b/2']) queue.add(key);
+  await expect.poll(() => order).toEqual(['a/1', 'b/1', 'a/2', 'b/2', 'a/3']);
 });

@@ -33,7 +33,7 @@ async function jobFor(namespace: string, inline: object, buildFields: object = {
     cluster,
     inputs,
     settings,
-    projects: new Projects(new Sources(undefined as never, inputs), settings.images),
+    projects: new Projects(new Sources(undefined as never, inputs), undefined as never, settings.images),
     registry: { pinBase: async (_: unknown, image: string) => image, open: (_: unknown, name: unknown) => ({ name }) },
   };
   const spec = { source: { inline }, build: build.parse(buildFields), deploy: deploy.parse({}) };

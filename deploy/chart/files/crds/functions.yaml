@@ -120,9 +120,35 @@ spec:
                       type: object
                       additionalProperties:
                         type: string
+                    upload:
+                      description: A working folder, as `funcflow deploy --from` uploads it.
+                      type: object
+                      properties:
+                        archives:
+                          minItems: 1
+                          maxItems: 512
+                          type: array
+                          items:
+                            minItems: 1
+                            maxItems: 128
+                            type: array
+                            items:
+                              type: string
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                          description: Each is a gzipped tar, as the names of the Secrets that hold its pieces.
+                        path:
+                          description: "The function's folder among the files. Default: the top."
+                          x-kubernetes-validations:
+                            - rule: "!self.matches('(^|/)[.][.](/|$)|[[:cntrl:]]')"
+                              message: must be a folder inside the repository, without ..
+                          type: string
+                          maxLength: 1024
+                      required:
+                        - archives
                   x-kubernetes-validations:
-                    - rule: has(self.git) != has(self.inline)
-                      message: set either git or inline
+                    - rule: "[has(self.git), has(self.inline), has(self.upload)].exists_one(x, x)"
+                      message: set either git or inline, or else upload
                 image:
                   description: A prebuilt image. A tag is pinned to its digest when it is released.
                   type: string
@@ -224,6 +250,15 @@ spec:
                       x-kubernetes-validations:
                         - rule: self.matches('^[A-Za-z0-9][A-Za-z0-9._:/-]*(@sha256:[a-f0-9]{64})?$') && !self.contains('//')
                           message: must be an image name such as registry.example.com/team/app:1, without a scheme or a password
+                    followBase:
+                      description: "`true` releases the serving commit again when the tag of its base image moves."
+                      type: boolean
+                    sbom:
+                      description: "`false` makes no SBOM and no provenance for its images."
+                      type: boolean
+                    projectSecrets:
+                      description: "`false` leaves out the Secrets, claims and service account that func.yaml names."
+                      type: boolean
                     env:
                       description: Variables of the build Job. A Dockerfile gets them as build arguments, and those from Secrets as files in `/run/secrets`.
                       maxItems: 256
@@ -1157,6 +1192,71 @@ spec:
                     required:
                       - name
                       - cron
+                notify:
+                  description: "Who is told of its releases. Default: the chart's `notify`."
+                  maxItems: 10
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      type:
+                        type: string
+                        enum:
+                          - slack
+                          - webhook
+                          - github
+                          - gitlab
+                          - gitea
+                        description: A Slack message, a CloudEvent, or a status on the release's commit.
+                      secretRef:
+                        type: object
+                        properties:
+                          name:
+                            type: string
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            description: The object's name, in the same namespace.
+                        required:
+                          - name
+                        description: For slack and webhook, a Secret with `url`, and for a signed webhook `secret`. For the others, one with `token`, and `url` unless the API is on the repository's host.
+                      events:
+                        description: "What to tell. Default: everything for a commit status, else all but `Started` and `Superseded`."
+                        maxItems: 6
+                        type: array
+                        items:
+                          type: string
+                          enum:
+                            - Started
+                            - AwaitingApproval
+                            - Succeeded
+                            - Failed
+                            - Cancelled
+                            - Superseded
+                    required:
+                      - type
+                      - secretRef
+                previews:
+                  description: Gives each matching branch a Function of its own, which sleeps when idle.
+                  type: object
+                  properties:
+                    branches:
+                      type: string
+                      maxLength: 255
+                      description: Which branches, such as `preview/*`. A star stands for any text.
+                      x-kubernetes-validations:
+                        - rule: self.matches('^[^* ]*([*]+[^* ]*){0,2}$')
+                          message: must have at most two stars and no space
+                    max:
+                      default: 5
+                      description: The most previews at a time.
+                      type: integer
+                      minimum: 1
+                      maximum: 100
+                    secrets:
+                      description: "`true` gives previews this Function's Secrets, claims and service account. Whoever can push a branch can then read them."
+                      type: boolean
+                  required:
+                    - branches
                 suspend:
                   default: false
                   description: Pauses releases, polling, repair and schedules. Pods keep serving.
@@ -1164,6 +1264,8 @@ spec:
               x-kubernetes-validations:
                 - rule: has(self.source) != has(self.image)
                   message: set either source or image
+                - rule: "!has(self.previews) || (has(self.source) && has(self.source.git))"
+                  message: previews need source.git
                 - rule: has(self.source) || self.deploy.enabled
                   message: a prebuilt image with deploy.enabled false leaves nothing to do; use deploy.replicas 0
                 - rule: "!has(self.rollout.canary) || self.deploy.target != 'knative'"
@@ -1174,6 +1276,7 @@ spec:
               description: What Funcflow last saw and did.
               default:
                 observedGeneration: -1
+                message: Waiting for its turn with the operator
               type: object
               properties:
                 observedGeneration:
@@ -1209,6 +1312,9 @@ spec:
                   type: string
                 image:
                   description: The image that is serving, or built when deploy is off.
+                  type: string
+                baseImage:
+                  description: What that image was built on, by tag and digest.
                   type: string
                 detected:
                   description: How the newest release that read the project builds and starts it.
@@ -1412,6 +1518,7 @@ spec:
                         - SpecChanged
                         - NewCommit
                         - ConfigChanged
+                        - BaseChanged
                         - Retry
                         - Rebuild
                         - Rollback
@@ -1532,6 +1639,7 @@ spec:
                           - SpecChanged
                           - NewCommit
                           - ConfigChanged
+                          - BaseChanged
                           - Retry
                           - Rebuild
                           - Rollback

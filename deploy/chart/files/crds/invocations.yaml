@@ -204,6 +204,8 @@ spec:
               description: How the call went.
               default:
                 observedGeneration: -1
+                phase: Pending
+                message: Waiting for its turn; the operator starts 8 of a namespace's Invocations at a time
               type: object
               properties:
                 statusCode:

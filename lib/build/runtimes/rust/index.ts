@@ -87,6 +87,8 @@ async function recipe(context: Context): Promise<Recipe> {
         shellWords(['renew', ...(await scriptedCrates(needed))]),
         build.command ? userCommand(build.command) : command,
         shellWords(['ship', OUTPUT, ...shipped, ...pruned, '-name', '.cargo', '-prune', '-o']),
+        // For the SBOM. Cargo has written one if the project had none.
+        `[ ! -f ${shellQuote(`/app/${fromRoot(lock)}`)} ] || cp ${shellQuote(`/app/${fromRoot(lock)}`)} ${OUTPUT}/.funcflow`,
       ),
       output: 'files',
       cache: {

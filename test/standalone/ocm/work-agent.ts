@@ -1,8 +1,8 @@
 import { mkdtempSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse, stringify } from 'yaml';
-import { packagePath } from '../../src/sandbox/instance.ts';
-import { kubectl, runInCluster, sandbox, type Namespace } from '../support/index.ts';
+import { packagePath } from '../../../src/bootstrap/package.ts';
+import { kubectl, runInCluster, sandbox, type Namespace } from '../../support/index.ts';
 
 const ROLES = { own: 'check-work-agent', aggregated: 'check-work-aggregate' };
 

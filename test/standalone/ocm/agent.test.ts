@@ -1,12 +1,12 @@
 import { globSync, readFileSync } from 'node:fs';
 import { afterAll, beforeAll } from 'vitest';
 import { parse, stringify } from 'yaml';
-import { packagePath } from '../../src/sandbox/instance.ts';
-import { eventually, expect, kubectl, Namespace, run, test, type KubeObject } from '../support/index.ts';
-import { inlineServer, saying } from '../support/install/servers.ts';
+import { packagePath } from '../../../src/bootstrap/package.ts';
+import { eventually, expect, kubectl, Namespace, run, test, type KubeObject } from '../../support/index.ts';
+import { inlineServer, saying } from '../../support/install/servers.ts';
 import { startWorkAgent } from './work-agent.ts';
 
-const { WORK_AGENT, OCM_SOURCE, OLM_SOURCE } = process.env as Record<string, string>;
+const { OCM_PROGRAMS, OCM_SOURCE, OLM_SOURCE } = process.env as Record<string, string>;
 const OCM_API = `${OCM_SOURCE}/vendor/open-cluster-management.io/api`;
 const CRDS = globSync([
   `${OCM_API}/work/*/*.crd.yaml`,
@@ -75,7 +75,7 @@ test("OCM's CRD accepts a rollout by placement", async ({ ns }) => {
 test('the hub sees an answer, a failure and a retry, through the real work agent', async ({ ns, onTestFinished }) => {
   const cluster = await Namespace.create();
   onTestFinished(() => cluster.remove());
-  onTestFinished(await startWorkAgent(WORK_AGENT!, cluster));
+  onTestFinished(await startWorkAgent(`${OCM_PROGRAMS}/work`, cluster));
   const send = async (...manifests: string[]) => {
     const input = await wrap([`--cluster=${cluster.name}`, `--target-namespace=${ns.name}`], ...manifests);
     await run(['kubectl', 'apply', '--validate=strict', '--filename=-'], { input });
