@@ -118,10 +118,10 @@ export class Keychain {
     const owner = this.#ownerOf(onOurHost) ?? this.#ownerOf(repository);
     const isOpen = owner ? owner === this.namespace : access === 'read' || !pathBelow(registry, repository);
     if (this.#isBaseImage(repository) ? access === 'read' : isOpen) return;
-    const mend = `use one that starts with ${this.prefix}, or another registry with build.secretRef`;
+    const fix = `use one that starts with ${this.prefix}, or another registry with build.secretRef`;
     throw terminal(
       'RepositoryRefused',
-      `${field} names ${repository}, which does not belong to this namespace; ${mend}`,
+      `${field} names ${repository}, which does not belong to this namespace; ${fix}`,
     );
   }
 

@@ -61,6 +61,6 @@ export interface Dependent extends OwnedKind {
   /** Spares an object that is not desired. */
   keeps?(state: ServingState, live: Owned): boolean;
   notReady?(live: Owned): Problem | undefined;
-  /** A release fails without it. Trouble with any other kind only stalls the Function, and is tried again. */
+  /** A release fails without it. Trouble with any other kind only marks the Function as Stalled, and is tried again. */
   essential?: boolean;
 }

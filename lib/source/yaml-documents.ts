@@ -10,7 +10,7 @@ const TOO_DEEP = 'is nested too deeply; flatten it';
 // The parser's own messages quote the source, which may hold a password.
 const CAUSES: Partial<Record<ErrorCode, string>> = {
   TAB_AS_INDENT: 'is indented with a tab; use spaces',
-  BAD_INDENT: 'is out of line with its neighbours, or follows an open bracket; mend the indentation or close it',
+  BAD_INDENT: 'is out of line with its neighbours, or follows an open bracket; fix the indentation or close it',
   BLOCK_AS_IMPLICIT_KEY:
     'has a second colon or wrong indentation; quote the value, or indent the line as its neighbours',
   MISSING_CHAR: 'lacks a closing quote, a bracket, or a colon and a space; add it',

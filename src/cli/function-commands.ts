@@ -76,7 +76,7 @@ export function addFunctionCommands(program: Command): void {
       await (await import('./commands/deploy.ts')).deploy(name, command.optsWithGlobals());
     });
 
-  add('status [name]', "Show a Function's state and stages, or list the Functions", 'status hello', 'status -A --bases')
+  add('status [name]', "Show a Function's state and steps, or list the Functions", 'status hello', 'status -A --bases')
     .option('-A, --all-namespaces', 'list those of every namespace')
     .option('-l, --selector <labels>', 'list those with these labels')
     .option('--bases', 'list the base images in place of the URLs')

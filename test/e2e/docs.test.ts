@@ -1,4 +1,5 @@
-import { globSync, readFileSync } from 'node:fs';
+import { existsSync, globSync, readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { parseAllDocuments } from 'yaml';
 import { packagePath } from '../../src/bootstrap/package.ts';
 import { api, expect, run, test } from '../support/index.ts';
@@ -9,7 +10,7 @@ const documentsIn = (file: string, text: string) =>
   parseAllDocuments(text).map((document) => ({ file, value: document.toJS() }));
 
 const shown = [
-  ...find('README.md', 'docs/*.md').flatMap((file) =>
+  ...find('README.md', 'docs/**/*.md').flatMap((file) =>
     [...read(file).matchAll(/^```yaml\n(.*?)^```/gms)].flatMap(([, text]) => documentsIn(file, text)),
   ),
   ...find('examples/*/function.yaml').flatMap((file) => documentsIn(file, read(file))),
@@ -37,8 +38,19 @@ test('the API server accepts every resource that the docs and examples show', as
   }
 });
 
+test('each link between the pages leads to a file, and to a heading in it', () => {
+  const anchorOf = (heading: string) => heading.toLowerCase().replace(/[^\w -]/g, '').replaceAll(' ', '-');
+  for (const file of find('*.md', 'docs/**/*.md'))
+    for (const [link, path, anchor] of read(file).matchAll(/\]\((?!https?:)([^)#]*)#?([^)]*)\)/g)) {
+      const target = path ? join(dirname(file), path) : file;
+      expect(existsSync(packagePath(target)), `${file}: ${link}`).toBe(true);
+      const anchors = anchor ? [...read(target).matchAll(/^#+ (.*)/gm)].map(([, heading]) => anchorOf(heading)) : [''];
+      expect(anchors, `${file}: ${link}`).toContain(anchor);
+    }
+});
+
 test("the chart's schema accepts every set of values that the docs show", async () => {
-  const values = shown.filter(({ value }) => value.temporal ?? value.proxy);
+  const values = shown.filter(({ value }) => value.temporal ?? value.proxy ?? value.registry ?? value.podSecurityContext);
   expect(values.length).toBeGreaterThan(1);
   for (const { file, value } of values) {
     const command = [

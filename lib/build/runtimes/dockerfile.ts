@@ -22,7 +22,7 @@ fi
 file=${FILES}/Dockerfile
 if [ -e /work/ca.crt ]; then
   file=${FILES}/Dockerfile.trusting
-  set -- --volume=/work/ca.crt:${CA_FILE} "$@"
+  cp /work/ca.crt ${CA_FILE}
 fi
 [ ! -e ${FILES}/ignore ] || set -- --ignorefile=${FILES}/ignore "$@"
 buildah build --pull-always --layers --format docker --timestamp 0 --tag function --file $file "$@" /app

@@ -122,7 +122,8 @@ export async function followPods(
   for (; ; await sleep(1000)) {
     rewatch = new AbortController();
     try {
-      const call = { query: { labelSelector: everyRelease(name) }, signal: rewatch.signal };
+      // Version 0 starts from the API server's cache. Waiting for that to be current can time out on a quiet cluster.
+      const call = { query: { labelSelector: everyRelease(name), resourceVersion: '0' }, signal: rewatch.signal };
       for await (const { type, object: pod } of watch<Pod>(kube, kinds.pod, namespace, call)) {
         said = undefined;
         const container = started(pod, mainContainer(pod));

@@ -12,9 +12,9 @@ import { kubeProxyCommand } from './services.ts';
 const { name, ip, gateway, podCidr } = SECOND_NODE;
 const CGROUPS = '/sys/fs/cgroup';
 
-/** Whoever starts this leaves the first node's network open to process 1 as file 3. */
+/** Whoever starts this leaves the first node's network open as file 3. */
 async function linkToFirstNode(): Promise<void> {
-  const first = '/proc/1/fd/3';
+  const first = `/proc/${process.pid}/fd/3`;
   // The link of an earlier run lasts until the kernel has cleared that run's namespace away.
   await waitUntil('the link', () => run`ip link add uplink up type veth peer name ${name} netns ${first}`);
   await run`nsenter --net=${first} ip link set ${name} up`;
@@ -54,7 +54,7 @@ export async function runSecondNode(sandbox: Sandbox): Promise<void> {
   );
   writeConfig(sandbox, `${name}/containerd.toml`, moved);
   writeConfig(sandbox, `${name}/cni/pods.conflist`, podNetwork(podCidr));
-  const keep = run({ stdio: ['ignore', 'inherit', 'inherit'] });
+  const keep = run({ stdout: 'inherit', stderr: 'inherit' });
   const [proxy, ...proxyFlags] = kubeProxyCommand(sandbox);
   await Promise.race([
     keep`containerd --config=${own('containerd.toml')}`,

@@ -26,7 +26,7 @@ test('a user that an image names is the one that it runs as, built or prebuilt',
 test("RUN steps trust the chart's caBundle, which stays out of the image", async ({ ns }) => {
   const step = `RUN node -e "fetch('${PRIVATE_NPM_URL}').then(({ status }) => fs.writeFileSync('/status', 'got ' + status))"`;
   const says =
-    "require('fs').readFileSync('/status') + ' ' + require('child_process').execSync('find /run -type f -size +0')";
+    "require('fs').readFileSync('/status') + ' ' + require('child_process').execSync('find /run /dev/shm -type f')";
   await ns.applyFunction('app', { source: { inline: { Dockerfile: dockerfile(IMAGES.node, step), ...server(says) } } });
   const { status } = await released(ns, 'app');
   expect(await answer(ns, 'app')).toMatch(/^got 401 $/);

@@ -2,7 +2,7 @@ import { globSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { stringify } from 'yaml';
 import { packagePath } from '../../../src/bootstrap/package.ts';
-import { call, eventually, expect, helm, kubectl, NODE_IP, test } from '../../support/index.ts';
+import { api, call, eventually, expect, helm, kubectl, NODE_IP, test } from '../../support/index.ts';
 import { tempFolder } from '../../support/mocks.ts';
 import { operatorPod } from '../../support/operator.ts';
 import { conditionOf, release, saying } from '../../support/serving.ts';
@@ -37,6 +37,9 @@ test('Traefik serves a route as a Gateway, and the Function says when it refuses
 });
 
 test("Prometheus fires the chart's alert for a failed Function, and no other", async ({ ns }) => {
+  // An earlier test's namespace can take minutes to go, and the alert counts its Functions too.
+  for (const { metadata } of (await api('GET', '/api/v1/namespaces?fieldSelector=status.phase=Terminating')).items)
+    await kubectl('delete', 'functions', '--all', '-n', metadata.name);
   const dir = tempFolder();
   // Only the waits are shortened.
   writeFileSync(
@@ -61,7 +64,7 @@ test("Prometheus fires the chart's alert for a failed Function, and no other", a
   await eventually(async () => expect(await firing()).toEqual([]));
 });
 
-test("Helm's --wait returns once a Function is Ready, and fails for one that stalls", async ({ ns }) => {
+test("Helm's --wait returns once a Function is Ready, and fails for one that fails", async ({ ns }) => {
   const chart = tempFolder();
   mkdirSync(join(chart, 'templates'));
   writeFileSync(join(chart, 'Chart.yaml'), stringify({ apiVersion: 'v2', name: 'hello', version: '1.0.0' }));

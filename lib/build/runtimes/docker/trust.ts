@@ -1,6 +1,7 @@
 // Gives a Dockerfile's RUN steps the chart's caBundle.
 
-export const CA_FILE = '/run/funcflow-ca.crt';
+/** A step sees the builder's own /dev. A mount anywhere else would leave an empty file in the image. */
+export const CA_FILE = '/dev/shm/funcflow-ca.crt';
 /** Between them these reach OpenSSL, Go, Cargo, uv, Node, curl, pip and git. Each costs a step. */
 const VARIABLES = ['SSL_CERT_FILE', 'NODE_EXTRA_CA_CERTS', 'CURL_CA_BUNDLE', 'GIT_SSL_CAINFO'];
 

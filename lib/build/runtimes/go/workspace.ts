@@ -63,7 +63,7 @@ export async function workspaceOf(
     ? await compiledFiles(sources, own, imports)
     : { files: [], folders: all.map(({ folder }) => folder.path) };
   if (external && vendored) folders.push(top.folder.pathOf('vendor'));
-  // A commit that only adds a missing checksum mends a build.
+  // A commit that only adds a missing checksum fixes a build.
   if (external) files.push(...needed.map(({ folder }) => folder.pathOf('go.sum')));
 
   const root = Folder.around(own, places);
