@@ -44,6 +44,8 @@ clusterName: ''
 replicas: 1
 # Builds that one replica runs at once. A namespace with none running may start one more, up to twice this in all.
 buildConcurrency: 4
+# Invocations that a namespace starts in a second while over 100 of them wait, unless it is the only one with Functions.
+invocationRate: 8
 builders:
   # How long a Function's builder stays after a build, to make the next one quick. 0s ends it once its cache is saved.
   idleTime: 10m

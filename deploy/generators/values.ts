@@ -37,6 +37,7 @@ const values = group({
   clusterName: z.string().regex(/^([A-Za-z0-9][-A-Za-z0-9._]{0,62}|\{\{CLUSTER_NAME\}\})?$/),
   replicas: z.int().min(0).max(100),
   buildConcurrency: z.int().min(1).max(1000),
+  invocationRate: z.int().min(1).max(10_000),
   builders: group({ idleTime: z.string().regex(/^[0-9]+[smh]$/), maxIdle: z.int().min(1) }),
   logLevel: z.enum(['trace', 'debug', 'info', 'warn', 'error']),
   router: group({

@@ -1,6 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import type { FunctionResource } from '../../crds/function.ts';
 import type { Remote } from '../git/access.ts';
+import { keyOf } from '../kube/names.ts';
 import { joinPaths, snapshotOf, type Snapshot } from '../source/snapshot.ts';
 import { inlineSource } from '../source/source.ts';
 import type { Sources } from '../source/sources.ts';
@@ -8,6 +9,7 @@ import type { Uploads } from '../source/upload.ts';
 import type { BaseImages } from '../support/base-images.ts';
 import { isTerminal } from '../support/errors.ts';
 import { hashOf } from '../support/hash.ts';
+import type { Waits } from '../support/waits.ts';
 import { fingerprintOf } from './fingerprint.ts';
 import { Inspector } from './inspection/inspector.ts';
 import { LockReader } from './locks/reader.ts';
@@ -16,11 +18,17 @@ import type { Project, Wishes } from './project.ts';
 /** The kinds of terminal error that lie in the project's own files, so that a commit can fix them. */
 const PROJECT_FAULTS = /^(Invalid(Source|FuncYaml)|UnknownRuntime|NoEntryPoint|NotHonoured|SourceTooLarge)$/;
 
+const QUEUED = {
+  reason: 'SourceQueued',
+  message: "The project's files wait to be read, behind those of a slow project in this namespace",
+};
+
 /** Finds a Function's project. Every step asks for it by commit, so it does not matter which worker cloned it. */
 export class Projects {
   readonly #sources: Sources;
   readonly #uploads: Uploads;
   readonly #images: BaseImages;
+  readonly #waits: Waits;
   readonly #inspector = new Inspector();
   readonly #locks = new LockReader();
   readonly #fingerprints = new LRUCache<string, string>({ max: 20_000 });
@@ -33,7 +41,8 @@ export class Projects {
     ttlAutopurge: true,
   });
 
-  constructor(sources: Sources, uploads: Uploads, images: BaseImages) {
+  constructor(sources: Sources, uploads: Uploads, images: BaseImages, waits: Waits) {
+    this.#waits = waits;
     this.#uploads = uploads;
     this.#sources = sources;
     this.#images = images;
@@ -84,9 +93,10 @@ export class Projects {
     open: () => Snapshot | Promise<Snapshot>,
     path: string | undefined,
   ): Promise<Project> {
+    const onWait = (waits: boolean): void => this.#waits[waits ? 'begin' : 'end'](keyOf(fn.metadata), QUEUED);
     const project =
       this.#known.get(key) ??
-      (await this.#inspector.inspect(fn.metadata.namespace, await open(), path, this.#wishesOf(fn)));
+      (await this.#inspector.inspect(fn.metadata.namespace, await open(), path, this.#wishesOf(fn), onWait));
     this.#known.set(key, project);
     return project;
   }

@@ -31,6 +31,8 @@ export interface Settings {
   /** For Functions that name no receiver, each with the folder that holds its Secret. */
   notify?: (Receiver & { folder: string })[];
   buildConcurrency: number;
+  /** How many Invocations a namespace with a flood of them starts in a second. */
+  invocationRate: number;
   /** How long a builder stays after a build, and how many may in all. */
   builders: { idleMilliseconds: number; max: number };
   workDir: string;

@@ -61,6 +61,7 @@ const environment = z.object({
     .pipe(notify),
   OTEL_EXPORTER_OTLP_ENDPOINT: optional,
   FUNCFLOW_WEBHOOK_SECRET: optional,
+  FUNCFLOW_INVOCATION_RATE: z.coerce.number().int().min(1).default(8),
   FUNCFLOW_BUILD_CONCURRENCY: z.coerce.number().int().min(1).default(4),
   FUNCFLOW_BUILDER_IDLE_TIME: z.string().default('10m'),
   FUNCFLOW_IDLE_BUILDERS: z.coerce.number().int().min(1).default(20),

@@ -95,6 +95,7 @@ export async function settingsFrom(config: Config, kube: Kube): Promise<Settings
     caFile: config.FUNCFLOW_CA_FILE && (await trustBundle(config.FUNCFLOW_CA_FILE, workDir)),
     signingDir: config.FUNCFLOW_SIGNING_DIR,
     notify: config.FUNCFLOW_NOTIFY.map((receiver, index) => ({ ...receiver, folder: `/etc/funcflow/notify-${index}` })),
+    invocationRate: config.FUNCFLOW_INVOCATION_RATE,
     buildConcurrency: config.FUNCFLOW_BUILD_CONCURRENCY,
     builders: { idleMilliseconds: milliseconds(config.FUNCFLOW_BUILDER_IDLE_TIME), max: config.FUNCFLOW_IDLE_BUILDERS },
     workDir,
@@ -121,16 +122,17 @@ export async function createServices(
   const base = { settings, cluster, inputs, events, tracing };
   const sources = new Sources(git, inputs);
   const workflows = new Workflows(temporal, settings);
+  const waits = new Waits();
   const services: ReleaseServices = {
     ...base,
     backlog,
     git,
     sources,
     workflows,
-    projects: new Projects(sources, new Uploads(kube), settings.images),
+    projects: new Projects(sources, new Uploads(kube), settings.images, waits),
     registry: new Registry(settings, guardUrl),
     buildSlots: new FairSlots(settings.buildConcurrency, settings.buildConcurrency),
-    waits: new Waits(),
+    waits,
     builders: new Builders(base),
     records: new ReleaseRecords(base, metrics),
     repairs: new Repairs(cluster, dependents),

@@ -11,10 +11,13 @@ import { KeyedQueue } from '../../lib/support/keyed-queue.ts';
 import { WORKFLOW_TYPES } from '../../lib/temporal/protocol.ts';
 import type { Workflows } from '../../lib/temporal/workflows.ts';
 
+/** More waiting Invocations than this, in one namespace. */
+const FLOOD = 100;
+
 /** Starts a workflow for each unfinished Invocation, cancels it on deletion, and removes finished ones in time. */
 export class InvocationStarter {
   readonly queue: KeyedQueue;
-  readonly admissions = new Admissions(STARTING_INVOCATIONS, (key) => this.queue.add(key));
+  readonly admissions: Admissions;
   readonly #cluster: Cluster;
   readonly #workflows: Workflows;
   readonly #clusterName: string;
@@ -27,6 +30,12 @@ export class InvocationStarter {
     this.#workflows = workflows;
     this.#clusterName = settings.cluster;
     this.queue = new KeyedQueue(8, (key) => this.#look(key), onError);
+    // Turns alone are not enough: a flood would still keep Temporal and the API server so busy that everyone waits.
+    const spacing = (namespace: string, waiting: number): number =>
+      waiting > FLOOD && cluster.functions.all().some(({ metadata }) => metadata.namespace !== namespace)
+        ? 1000 / settings.invocationRate
+        : 0;
+    this.admissions = new Admissions(STARTING_INVOCATIONS, (key) => this.queue.add(key), spacing);
   }
 
   start(): void {

@@ -39,7 +39,11 @@ test('the API server accepts every resource that the docs and examples show', as
 });
 
 test('each link between the pages leads to a file, and to a heading in it', () => {
-  const anchorOf = (heading: string) => heading.toLowerCase().replace(/[^\w -]/g, '').replaceAll(' ', '-');
+  const anchorOf = (heading: string) =>
+    heading
+      .toLowerCase()
+      .replace(/[^\w -]/g, '')
+      .replaceAll(' ', '-');
   for (const file of find('*.md', 'docs/**/*.md'))
     for (const [link, path, anchor] of read(file).matchAll(/\]\((?!https?:)([^)#]*)#?([^)]*)\)/g)) {
       const target = path ? join(dirname(file), path) : file;
@@ -50,7 +54,9 @@ test('each link between the pages leads to a file, and to a heading in it', () =
 });
 
 test("the chart's schema accepts every set of values that the docs show", async () => {
-  const values = shown.filter(({ value }) => value.temporal ?? value.proxy ?? value.registry ?? value.podSecurityContext);
+  const values = shown.filter(
+    ({ value }) => value.temporal ?? value.proxy ?? value.registry ?? value.podSecurityContext,
+  );
   expect(values.length).toBeGreaterThan(1);
   for (const { file, value } of values) {
     const command = [

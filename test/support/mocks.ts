@@ -71,6 +71,7 @@ export function settingsWith(changes: Partial<Settings> = {}): Settings {
     images: baseImages({}, { node: base('node'), static: base('static') }),
     proxy: {},
     buildConcurrency: 1,
+    invocationRate: 8,
     builders: { idleMilliseconds: 0, max: 1 },
     workDir: tempFolder(),
     ...changes,

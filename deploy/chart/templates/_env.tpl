@@ -19,6 +19,7 @@
   "FUNCFLOW_SIGNING_DIR" (and $v.signingSecret "/etc/funcflow/signing")
   "FUNCFLOW_NOTIFY" (and $v.notify (toJson $v.notify))
   "OTEL_EXPORTER_OTLP_ENDPOINT" $v.tracing.endpoint
+  "FUNCFLOW_INVOCATION_RATE" $v.invocationRate
   "FUNCFLOW_BUILD_CONCURRENCY" $v.buildConcurrency
   "FUNCFLOW_BUILDER_IDLE_TIME" $v.builders.idleTime
   "FUNCFLOW_IDLE_BUILDERS" $v.builders.maxIdle

@@ -394,6 +394,8 @@ spec:
                         value: local
                       - name: FUNCFLOW_IDLE_BUILDERS
                         value: "20"
+                      - name: FUNCFLOW_INVOCATION_RATE
+                        value: "8"
                       - name: FUNCFLOW_LOG_LEVEL
                         value: info
                       - name: FUNCFLOW_REGISTRY

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { select } from '../../source/selection.ts';
 import { joinPaths, type Snapshot } from '../../source/snapshot.ts';
 import type { Source, SourceFile } from '../../source/source.ts';
@@ -9,6 +10,8 @@ import type { Questions } from './messages.ts';
 import { InspectionThread } from './thread.ts';
 
 const THREADS = 4;
+/** After a slow project its namespace waits some times as long, so that it cannot keep a core busy. */
+const REST = { afterMilliseconds: 2500, times: 4 };
 /** How long the last thread stays, since a new one takes longer to start than a small build to end. */
 const IDLE_MILLISECONDS = 10 * 60_000;
 
@@ -45,6 +48,7 @@ function questionsFor(snapshot: Snapshot): Questions {
 export class Inspector {
   readonly #turns = new Lanes(1);
   readonly #slots = new FairSlots(THREADS);
+  readonly #rests = new Map<string, Promise<unknown>>();
   #idle?: { thread: InspectionThread; timer: NodeJS.Timeout };
 
   /** Has a thread start while the files are being fetched. */
@@ -52,16 +56,30 @@ export class Inspector {
     if (!this.#idle) this.#keep(new InspectionThread());
   }
 
-  async inspect(namespace: string, whole: Snapshot, path: string | undefined, wishes: Wishes): Promise<Project> {
+  /** `onWait` is told when the namespace's earlier projects hold this one up, and when they no longer do. */
+  async inspect(
+    namespace: string,
+    whole: Snapshot,
+    path: string | undefined,
+    wishes: Wishes,
+    onWait?: (waits: boolean) => void,
+  ): Promise<Project> {
     const snapshot = listingOnce(whole);
     // This fetches the commit and its submodules, for which no thread need wait.
     await snapshot.source(joinPaths(path ?? ''));
-    const { excluded, unshipped, recipe, ...found } = await this.#turns.run(namespace, () =>
-      this.#slots.run(namespace, new AbortController().signal, async () => {
+    const notice = setTimeout(() => onWait?.(true), 1000);
+    const { excluded, unshipped, recipe, ...found } = await this.#turns.run(namespace, async () => {
+      await this.#rests.get(namespace);
+      return this.#slots.run(namespace, new AbortController().signal, async () => {
+        clearTimeout(notice);
+        onWait?.(false);
         const thread = this.#take();
-        return thread.inspect(questionsFor(snapshot), path, wishes).finally(() => this.#keep(thread));
-      }),
-    );
+        return thread.inspect(questionsFor(snapshot), path, wishes).finally(() => {
+          this.#rest(namespace, thread.workedMilliseconds);
+          this.#keep(thread);
+        });
+      });
+    });
     const workspace = recipe.workspace && { ...recipe.workspace, root: new Folder(snapshot, found.selection.root) };
     return {
       ...found,
@@ -70,6 +88,14 @@ export class Inspector {
       includes: (file) => !excluded.has(file),
       ships: (file) => !unshipped.has(file),
     };
+  }
+
+  #rest(namespace: string, worked: number): void {
+    if (worked > REST.afterMilliseconds)
+      this.#rests.set(
+        namespace,
+        sleep(REST.times * worked).then(() => this.#rests.delete(namespace)),
+      );
   }
 
   #take(): InspectionThread {

@@ -18,6 +18,8 @@ function tooCostly(limit: string): Error {
 /** One thread for inspections. It ends when one passes its limit of time or memory. */
 export class InspectionThread {
   hasEnded = false;
+  /** On its last inspection. Waits for a git server do not count. */
+  workedMilliseconds = 0;
   readonly #worker = new Worker(PROGRAM, {
     resourceLimits: { maxOldGenerationSizeMb: limits.inspectionMemory / 2 ** 20, maxYoungGenerationSizeMb: 8 },
   });
@@ -47,10 +49,11 @@ export class InspectionThread {
       const [first = '', second = ''] = args;
       void outcomeOf<unknown>(questions[question](first, second)).then((answer) => send({ id, answer }));
     }
-    // Only the thread's own work counts, and not its waits for a git server.
+    this.workedMilliseconds = 0;
     const before = worker.performance.eventLoopUtilization().active;
     const timer = setInterval(() => {
-      if (worker.performance.eventLoopUtilization().active - before > limits.inspectionMilliseconds)
+      this.workedMilliseconds = worker.performance.eventLoopUtilization().active - before;
+      if (this.workedMilliseconds > limits.inspectionMilliseconds)
         this.end(tooCostly(`${limits.inspectionMilliseconds / 1000} s`));
     }, LOOK_MILLISECONDS);
     worker.on('message', receive);

@@ -10,7 +10,9 @@ const BURST = 200;
 /** Applies Invocations at once, and waits until all have succeeded. */
 export async function invoke(space: Workspace, names: string[]): Promise<void> {
   await Promise.all(
-    names.map((name) => space.ns.apply({ kind: 'Invocation', metadata: { name }, spec: { function: 'callee' } })),
+    names.map((name) =>
+      space.ns.apply({ kind: 'Invocation', metadata: { name }, spec: { function: 'callee', method: 'GET' } }),
+    ),
   );
   await space.until(() =>
     names.every((name) => {

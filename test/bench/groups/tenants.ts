@@ -11,18 +11,19 @@ import { invoke } from './invocation.ts';
 const INVOCATIONS = 2000;
 const STUCK_BUILDS = 6;
 /** Each takes seconds to read, and is then refused. */
-const HOSTILE_PROJECTS = 40;
+const HOSTILE_PROJECTS = 20;
 
 const count = (length: number) => Array.from({ length }, (_, index) => index);
 
 function hostileFiles(index: number) {
   return {
     'server.js': `// ${index}`,
-    Procfile: `web:${' '.repeat(200_000)}!`,
-    '.funcignore': count(2000)
-      .map((line) => `${'*a'.repeat(12)}${line}`)
+    Procfile: `web:${' '.repeat(100_000)}!`,
+    // Each pattern is tried on each folder above each file.
+    '.funcignore': count(20_000)
+      .map((line) => `**/a*b*${line}`)
       .join('\n'),
-    ['a'.repeat(200)]: '',
+    ...Object.fromEntries(count(190).map((file) => [`${file}/${'ab/'.repeat(60)}file`, ''])),
   };
 }
 
@@ -35,7 +36,11 @@ async function makeNoise(noisy: Workspace): Promise<void> {
   await noisy.until(() => noisy.all('Pod').filter(({ status }) => status.phase === 'Running').length > 4);
   await Promise.all(
     count(INVOCATIONS).map((index) =>
-      ns.apply({ kind: 'Invocation', metadata: { name: `call-${index}` }, spec: { function: 'callee' } }),
+      ns.apply({
+        kind: 'Invocation',
+        metadata: { name: `call-${index}` },
+        spec: { function: 'callee', method: 'GET' },
+      }),
     ),
   );
   for (const index of count(HOSTILE_PROJECTS))
@@ -55,14 +60,15 @@ export const tenants: Group = async ({ space, runs, report }) => {
       return (await releaseCommit(space, 'callee', change)).milliseconds;
     }),
   });
-  await measure();
+  await invoke(space, ['first']);
   const usual = await measure();
   await withWorkspace(async (noisy) => {
     await makeNoise(noisy);
     const beside = await measure();
     const hasWork = (kind: 'Invocation' | 'Function') =>
       noisy.all(kind).some(({ status }) => ['Pending', 'Cloning'].includes(status.phase));
-    if (!hasWork('Invocation') || !hasWork('Function')) throw new Error('The noise ended before the measurements did.');
+    for (const kind of ['Invocation', 'Function'] as const)
+      if (!hasWork(kind)) throw new Error(`The noisy ${kind}s ended before the measurements did.`);
     for (const [rows, work] of [
       ['releases', 'A source change to serving'],
       ['invocations', 'An Invocation'],

@@ -6,8 +6,13 @@ import { baseImages } from '../../../lib/support/base-images.ts';
 import { lowerLimit } from '../../support/mocks.ts';
 import { projectOf, shippedFiles, sourceOf, type Texts } from './support.ts';
 
-const inspect = (inspector: Inspector, namespace: string, texts: Texts, path?: string) =>
-  inspector.inspect(namespace, snapshotOf(sourceOf(texts)), path, { build: {}, images: baseImages() });
+const inspect = (
+  inspector: Inspector,
+  namespace: string,
+  texts: Texts,
+  path?: string,
+  onWait?: (waits: boolean) => void,
+) => inspector.inspect(namespace, snapshotOf(sourceOf(texts)), path, { build: {}, images: baseImages() }, onWait);
 
 const WORKSPACE = {
   'package.json': JSON.stringify({ workspaces: ['packages/*'] }),
@@ -46,7 +51,7 @@ test('a thread finds what the main thread would, and its errors keep their class
 });
 
 test('a slow project holds up neither the main thread nor another namespace, and is refused at the limit', async () => {
-  lowerLimit('inspectionMilliseconds', 4500);
+  lowerLimit('inspectionMilliseconds', 3000);
   const inspector = new Inspector();
   const order: string[] = [];
   const delays = monitorEventLoopDelay();
@@ -54,9 +59,13 @@ test('a slow project holds up neither the main thread nor another namespace, and
   const slow = inspect(inspector, 'a', SLOW).catch((error) => order.push(error.message));
   await inspect(inspector, 'b', { 'server.js': '' }).then(() => order.push('b'));
   await slow;
-  expect(order).toEqual(['b', expect.stringContaining('takes over 4.5 s')]);
-  expect(delays.max / 1e6).toBeLessThan(3000);
-  expect((await inspect(inspector, 'a', { 'server.js': '' })).detected.runtime.value).toBe('node');
+  expect(order).toEqual(['b', expect.stringContaining('takes over 3 s')]);
+  expect(delays.max / 1e6).toBeLessThan(2500);
+
+  // Its namespace then has to rest, and says so.
+  const waits: boolean[] = [];
+  const next = await inspect(inspector, 'a', { 'server.js': '' }, undefined, (one) => waits.push(one));
+  expect([next.detected.runtime.value, waits]).toEqual(['node', [true, false]]);
 });
 
 test('a project that takes too much memory is refused', async () => {

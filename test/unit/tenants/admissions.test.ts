@@ -31,3 +31,17 @@ test('a namespace waits only for its own Invocations, and each gets one turn, in
     { seed: 1 },
   );
 });
+
+test('a long queue keeps to its spacing, and a short one does not', () => {
+  vi.useFakeTimers();
+  onTestFinished(() => void vi.useRealTimers());
+  const starts: number[] = [];
+  const start = (key: string) => {
+    starts.push(performance.now());
+    setTimeout(() => admissions.release(key), 1);
+  };
+  const admissions = new Admissions(2, start, (_, waiting) => (waiting > 2 ? 100 : 0));
+  for (const key of 'abcdefg') if (admissions.admit(`one/${key}`)) start(`one/${key}`);
+  vi.runAllTimers();
+  expect(starts.map((at) => Math.round((at - starts[0]) / 100))).toEqual([0, 0, 1, 2, 3, 3, 3]);
+});

@@ -11,6 +11,7 @@ import { Cluster } from '../../../lib/kube/cluster.ts';
 import { Informer } from '../../../lib/kube/informer.ts';
 import { Inputs } from '../../../lib/kube/inputs.ts';
 import { Sources } from '../../../lib/source/sources.ts';
+import { Waits } from '../../../lib/support/waits.ts';
 import { settingsWith, tempFolder } from '../../support/mocks.ts';
 
 const NODE = { 'server.js': '', 'package.json': '{"dependencies":{"a":"1"},"scripts":{"build":"true"}}' };
@@ -33,7 +34,7 @@ async function jobFor(namespace: string, inline: object, buildFields: object = {
     cluster,
     inputs,
     settings,
-    projects: new Projects(new Sources(undefined as never, inputs), undefined as never, settings.images),
+    projects: new Projects(new Sources(undefined as never, inputs), undefined as never, settings.images, new Waits()),
     registry: { pinBase: async (_: unknown, image: string) => image, open: (_: unknown, name: unknown) => ({ name }) },
   };
   const spec = { source: { inline }, build: build.parse(buildFields), deploy: deploy.parse({}) };
