@@ -57,8 +57,8 @@ async function discover(apiVersion: string): Promise<void> {
 export async function resourceOf(kind: string, apiVersion?: string): Promise<Resource> {
   const key = apiVersion ? `${apiVersion} ${kind}` : kind;
   if (!resources.has(key)) {
-    const groups: string[] = (await api('GET', '/apis')).groups.map(
-      (group: any) => group.preferredVersion.groupVersion,
+    const groups: string[] = (await api('GET', '/apis')).groups.flatMap((group: any) =>
+      [group.preferredVersion, ...group.versions].map(({ groupVersion }) => groupVersion),
     );
     const ours = groups.filter((group) => group.startsWith('funcflow.dev/'));
     for (const version of new Set(['v1', ...ours, ...(apiVersion ? [apiVersion] : groups)])) await discover(version);

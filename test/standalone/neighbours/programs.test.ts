@@ -64,7 +64,7 @@ test("Prometheus fires the chart's alert for a failed Function, and no other", a
   await eventually(async () => expect(await firing()).toEqual([]));
 });
 
-test("Helm's --wait returns once a Function is Ready, and fails for one that fails", async ({ ns }) => {
+test("Helm's --wait returns once a Function is Ready, and fails for a broken one", async ({ ns }) => {
   const chart = tempFolder();
   mkdirSync(join(chart, 'templates'));
   writeFileSync(join(chart, 'Chart.yaml'), stringify({ apiVersion: 'v2', name: 'hello', version: '1.0.0' }));

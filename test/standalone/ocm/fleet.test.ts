@@ -55,13 +55,10 @@ function startSecondOperator(kubeconfig: string): void {
 }
 
 test('the add-on installs Funcflow, and a rollout goes on after a good release and stops at a bad one', async () => {
-  await helm('uninstall', 'funcflow', '--namespace', system.name, '--wait');
-  await kubectl(
-    'delete',
-    'crds',
-    ...['functions', 'releases', 'invocations'].map((name) => `${name}.funcflow.dev`),
-    '--ignore-not-found',
-  );
+  const crds = ['functions', 'releases', 'invocations'].map((name) => `${name}.funcflow.dev`);
+  // The operator has to let each Function go first.
+  await kubectl('delete', 'crds', ...crds, '--ignore-not-found');
+  await helm('uninstall', 'funcflow', '--namespace', system.name, '--wait', '--ignore-not-found');
   await stockVolumes(sandbox);
   const [second] = await Promise.all([startSecondCluster(), startHub()]);
   const clusters = [await joinCluster('edge-1', FIRST), await joinCluster('edge-2', second)];
