@@ -137,7 +137,10 @@ export const functionStatus = z.object({
       z.object({
         name: z.string().describe("The schedule's name."),
         next: z.string().optional().describe('When it runs next.'),
-        lastPhase: z.string().optional().describe('How its last finished run ended.'),
+        lastPhase: z
+          .string()
+          .optional()
+          .describe('How its last finished run ended. `Refused` if a quota or a policy kept it from starting.'),
         lastFinishedAt: z.string().optional().describe('When that was.'),
       }),
     )

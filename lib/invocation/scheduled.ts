@@ -12,6 +12,7 @@ import { paragraphs, verbatim } from '../support/markdown.ts';
 import type { Settings } from '../support/settings.ts';
 import { cut } from '../support/text.ts';
 import type { Subject } from '../temporal/protocol.ts';
+import type { Schedules } from '../temporal/schedules.ts';
 
 export interface ScheduledRun {
   /** What happened, for people. */
@@ -21,7 +22,7 @@ export interface ScheduledRun {
 
 /** Makes the Invocation for one tick, named after the tick so that it is made once. */
 export async function createScheduledInvocation(
-  { cluster, events }: KubeServices,
+  { cluster, events, schedules }: KubeServices & { schedules: Schedules },
   ref: Ref,
   scheduleName: string,
   tick: string,
@@ -53,6 +54,7 @@ export async function createScheduledInvocation(
       if (!(error instanceof KubeError) || error.code !== 403) return tolerate(409)(error);
       const message = `The schedule "${scheduleName}" could not run: ${error.message}`;
       await events.record(fn, { type: 'Warning', reason: 'ScheduledRunRefused', message });
+      schedules.noteRefusal(ref, scheduleName);
       throw terminal('Refused', message);
     });
   const invocation = created ?? (await cluster.kube.get<InvocationResource>(kinds.invocation, own));

@@ -149,7 +149,7 @@ export class Reconciler extends EventEmitter<ReconcilerEvents> {
     await this.#writeStatus(fn, {
       ...functionStatusOf(situation, readiness, poll),
       ...schedules?.status,
-      scheduleRuns: scheduleRunsOf(services.cluster, fn, (name) => services.schedules.nextRun(fn, name)),
+      scheduleRuns: scheduleRunsOf(services.cluster, fn, services.schedules),
       traffic: traffic ?? fn.status.traffic,
       ...(await this.#accountFor(settled, polled)),
       lastCrash: await lastCrashOf(services, situation),

@@ -51,6 +51,8 @@ export class Schedules extends EventEmitter<{ synced: [fn: Ref] }> {
   readonly #reports = new Map<string, { wanted: string; report: ScheduleReport }>();
   /** By Function: what Temporal last listed. */
   #listed = new Map<string, { names: string[]; hash: string; next: Record<string, string | undefined> }>();
+  /** By Function, then by schedule: when the cluster last refused a run, which leaves no Invocation to say so. */
+  readonly #refusals = new Map<string, Map<string, string>>();
 
   constructor(temporal: Client, workflows: Workflows, services: KubeServices) {
     super();
@@ -79,7 +81,17 @@ export class Schedules extends EventEmitter<{ synced: [fn: Ref] }> {
     return listed?.names.includes(schedule) ? { next: listed.next[schedule] } : undefined;
   }
 
+  noteRefusal(fn: Ref, schedule: string): void {
+    this.#refusals.set(keyOf(fn), new Map(this.#refusals.get(keyOf(fn))).set(schedule, new Date().toISOString()));
+    this.emit('synced', fn);
+  }
+
+  refusedAt({ metadata }: FunctionResource, schedule: string): string | undefined {
+    return this.#refusals.get(keyOf(metadata))?.get(schedule);
+  }
+
   async removeAll({ metadata, spec, status }: FunctionResource): Promise<void> {
+    this.#refusals.delete(keyOf(metadata));
     this.#reports.delete(keyOf(metadata));
     await this.#remove(metadata, [...(status.schedules ?? []), ...(spec.schedules ?? []).map(({ name }) => name)]);
   }

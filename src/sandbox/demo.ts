@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
 import { environment, inClusterNetwork, temporalUiUrl } from './environment.ts';
 import { packagePath } from '../bootstrap/package.ts';
+import { full } from './images/debian.ts';
 import { Sandbox } from './instance.ts';
 import { SLOWNESS, step } from './progress.ts';
 import { publish } from './publish.ts';
@@ -25,7 +26,8 @@ interface Observed {
 /** `npm start`: from nothing to an example that answers. */
 export async function demo(): Promise<void> {
   const sandbox = new Sandbox();
-  await up(sandbox);
+  // The example's builder needs this one, which takes longest.
+  await up(sandbox, { layers: [full] });
   const gitUrl = await publishExample(sandbox);
   const url = await step(`Releasing the Function "${NAME}" from ${gitUrl}`, () => release(sandbox, gitUrl));
 

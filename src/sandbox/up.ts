@@ -3,7 +3,7 @@ import { linkCommands } from './environment.ts';
 import { boot } from './host/lifecycle.ts';
 import { checkHost } from './host/preflight.ts';
 import { BASE_IMAGES } from './images/catalog.ts';
-import { ensureLayer, type Layer } from './images/layer.ts';
+import { ensureLayer, type Layer, type LayerRecipe } from './images/layer.ts';
 import { IMAGES, OPERATOR_REPOSITORY, OPERATOR_TAG } from './images/names.ts';
 import { operatorBase, operatorCode } from './images/operator.ts';
 import { pushImage, type ImageRecipe } from './images/push.ts';
@@ -14,11 +14,21 @@ import { step } from './progress.ts';
 import { ensureTools, run } from './tools.ts';
 import { stockVolumes } from './volumes.ts';
 
+interface UpOptions {
+  operator?: boolean;
+  /** Layers that the caller is about to need. They are made while the cluster and the operator start. */
+  layers?: LayerRecipe[];
+}
+
 /** Starts the sandbox unless it is running, then brings its images and its operator up to date. */
-export async function up(sandbox: Sandbox, { operator = true } = {}): Promise<void> {
+export async function up(sandbox: Sandbox, { operator = true, layers = [] }: UpOptions = {}): Promise<void> {
   const running = sandbox.liveState() !== undefined && existsSync(sandbox.path('ready'));
   if (!running) await checkHost(sandbox);
   await ensureTools();
+  await allSettledOrThrow([start(sandbox, running, operator), ...layers.map((layer) => ensureLayer(layer))]);
+}
+
+async function start(sandbox: Sandbox, running: boolean, operator: boolean): Promise<void> {
   await build(['sandbox']);
 
   const cluster = running ? Promise.resolve() : step('Starting the cluster', () => boot(sandbox));
@@ -62,7 +72,7 @@ async function pushOperatorImage(sandbox: Sandbox, cluster: Promise<void>): Prom
 }
 
 /** Lets every task end before reporting a failure, so that none is still writing when the caller cleans up. */
-async function allSettledOrThrow(tasks: Promise<void>[]): Promise<void> {
+async function allSettledOrThrow(tasks: Promise<unknown>[]): Promise<void> {
   await Promise.allSettled(tasks);
   await Promise.all(tasks);
 }

@@ -104,3 +104,13 @@ test('a scheduled run and its Invocation end Failed when the call fails, and the
   expect(page).toMatch(/Failed.*404.*no such thing/);
   await untilWorkflowIs(decodeURIComponent(/\/workflows\/([^)]+)\)/.exec(page)![1]), 'FAILED');
 });
+
+test('a run that a quota refuses shows in an Event and in the status, until one succeeds', async ({ ns }) => {
+  const hard = { 'count/invocations.funcflow.dev': '0' };
+  await ns.apply({ kind: 'ResourceQuota', metadata: { name: 'none' }, spec: { hard } });
+  await ns.applyFunction('hello', witness({}, { schedules: [{ name: 'tick', cron: '@every 2s' }] }));
+  await ns.waitFor('hello', ({ status }) => status.scheduleRuns?.[0].lastPhase === 'Refused');
+  expect(await ns.kubectl('get', 'events', '--field-selector=reason=ScheduledRunRefused')).toContain('quota');
+  await ns.delete('ResourceQuota', 'none');
+  await ns.waitFor('hello', ({ status }) => status.scheduleRuns[0].lastPhase === 'Succeeded');
+});

@@ -29,6 +29,15 @@ const buildah = debianLayer(
   ],
 );
 
+export const buildahImage: ImageRecipe = {
+  layers: [buildah],
+  config: {
+    Env: [PATH, 'HOME=/home/build', 'BUILDAH_ISOLATION=chroot', 'STORAGE_DRIVER=overlay'],
+    User: '1000:1000',
+    Cmd: ['sh'],
+  },
+};
+
 const minimalRoot: LayerRecipe = {
   ...filesLayer('static', {
     'etc/passwd': `root:x:0:0::/root:/usr/sbin/nologin\n${NONROOT}\n`,
@@ -55,14 +64,6 @@ export const BASE_IMAGES = {
   },
   static: { layers: [minimalRoot], config: { Env: [PATH], User: '65532:65532' } },
   node: nodeImage(slim, PINNED_NODE),
-  buildah: {
-    layers: [buildah],
-    config: {
-      Env: [PATH, 'HOME=/home/build', 'BUILDAH_ISOLATION=chroot', 'STORAGE_DRIVER=overlay'],
-      User: '1000:1000',
-      Cmd: ['sh'],
-    },
-  },
   temporal: {
     layers: [debian, toolsLayer('temporal', ['temporal'])],
     config: { Env: [PATH, 'HOME=/tmp'], Entrypoint: ['temporal'], User: '65532:65532' },

@@ -1,6 +1,7 @@
 // Stand-ins for the public images that the chart names, made for any version that conda-forge has.
 import type { Sandbox } from '../instance.ts';
 import { REGISTRY } from '../network.ts';
+import { buildahImage } from './catalog.ts';
 import { full, slim, withNginx, withTls } from './debian.ts';
 import { ensureLayer } from './layer.ts';
 import { IMAGES, RUNTIME_IMAGES } from './names.ts';
@@ -24,6 +25,7 @@ const VERSIONED: [template: string, condaPackage: string, recipe: (version: stri
 ];
 
 const FIXED: [image: string, recipe: ImageRecipe][] = [
+  [IMAGES.buildah, buildahImage],
   [rust.run, { layers: [slim], config: { Env: [PATH], Cmd: ['bash'] } }],
   [IMAGES.web, { layers: [withNginx], config: { Env: [PATH], User: '101', Cmd: ['nginx', '-g', 'daemon off;'] } }],
 ];

@@ -1767,7 +1767,7 @@ spec:
                         description: When it runs next.
                         type: string
                       lastPhase:
-                        description: How its last finished run ended.
+                        description: How its last finished run ended. `Refused` if a quota or a policy kept it from starting.
                         type: string
                       lastFinishedAt:
                         description: When that was.
