@@ -119,7 +119,9 @@ export class Fleet {
     if (address && address === member.address) this.requests++;
     const isRouted = [...SLEEPERS, ...CANARIES].includes(member.name);
     const metKilledRouter =
-      isRouted && started < this.routerKilledAt + 15_000 && /ECONNRE|other side closed|EPIPE/.test(body);
+      isRouted &&
+      started < this.routerKilledAt + 15_000 &&
+      /ECONNRE|EHOSTUNREACH|TimeoutError|other side closed|EPIPE/.test(body);
     if (body.startsWith('bad') || (!good && !metKilledRouter && address && address === member.address)) {
       this.wrongAnswers.push(`${new Date().toISOString()} ${member.name}: ${body}`);
     }

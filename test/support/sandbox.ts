@@ -72,14 +72,15 @@ export const services = {
 };
 
 // No keep-alive: a kept connection would stay with one pod after its Service had moved on.
-const clusterNetwork = new Agent({
+// Each call has its own agent, or it could wait for a connection that an earlier call gave up on.
+const clusterNetwork: Agent.Options = {
   pipelining: 0,
   connect: ({ hostname, port }, done) =>
     void dial(sandbox, hostname, Number(port || 80)).then(
       (socket) => done(null, socket),
       (error) => done(error, null),
     ),
-});
+};
 
 export interface CallOptions {
   method?: string;
@@ -92,6 +93,6 @@ export interface CallOptions {
 export async function call(url: string, { timeout = 10_000, ...options }: CallOptions = {}) {
   const method = options.method ?? (options.body === undefined ? 'GET' : 'POST');
   const signal = AbortSignal.timeout(timeout);
-  const response = await request(url, { ...options, method, signal, dispatcher: clusterNetwork });
+  const response = await request(url, { ...options, method, signal, dispatcher: new Agent(clusterNetwork) });
   return { status: response.statusCode, headers: response.headers, body: await response.body.text() };
 }
